@@ -1,0 +1,1 @@
+"""Audit and diagnostics for the logs of LLM semantic caches."""

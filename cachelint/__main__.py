@@ -1,0 +1,3 @@
+from cachelint.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""One thin file a command. Imports that cost time wait until a command runs."""

@@ -1,0 +1,59 @@
+"""The `cachelint` command, and the one place where errors become exit codes."""
+
+import io
+import sys
+import traceback
+from typing import Annotated
+
+import typer
+
+from cachelint.cli.collapse import collapse
+from cachelint.cli.diversity import diversity
+from cachelint.cli.options import with_option_groups
+from cachelint.cli.output import warn
+from cachelint.errors import CachelintError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (diversity, collapse):
+    app.command()(with_option_groups(command))
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"cachelint {version('cachelint')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version)
+    ] = False,
+) -> None:
+    """Find the wrong hits in the log of an LLM semantic cache, and measure the fix.
+
+    \b
+    Example:
+      cachelint diversity @sample
+    """
+
+
+def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(arguments, prog_name="cachelint")
+    except CachelintError as error:
+        warn(f"cachelint: {error}")
+        sys.exit(error.exit_code)
+    except Exception:
+        # Python would exit with 1, which a CI job reads as "the gate failed".
+        traceback.print_exc()
+        sys.exit(2)

@@ -1,0 +1,66 @@
+"""Settings from `cachelint.toml` or `[tool.cachelint]`. Every key is the name of a flag."""
+
+import difflib
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from cachelint.errors import InputError
+from cachelint.toml_file import check_format_version, read_toml
+
+FORMAT_VERSION = 1
+
+
+def load_config(context: typer.Context, path: Path | None) -> Path | None:
+    """Make the file's settings the defaults of this run, below flags and variables."""
+    path = path or next(filter(Path.is_file, map(Path, ["cachelint.toml", "pyproject.toml"])), None)
+    if path is None:
+        return None
+    settings = read_toml(path)
+    if path.name == "pyproject.toml" or "tool" in settings:
+        settings = settings.get("tool", {}).get("cachelint", {})
+    check_format_version(path, settings.pop("format_version", FORMAT_VERSION), FORMAT_VERSION)
+
+    commands = context.find_root().command.commands  # type: ignore[attr-defined]
+    flags = {name: _flags(command) for name, command in commands.items()}
+    sections = {
+        name: settings.pop(name) for name in commands if isinstance(settings.get(name), dict)
+    }
+    _check_keys(path, settings, {key for each in flags.values() for key in each})
+    for name, section in sections.items():
+        _check_keys(path, section, set(flags[name]))
+
+    ours = flags[context.info_name]
+    context.default_map = {
+        parameter.name: _as_flag_value(path, key, value, parameter)
+        for key, value in [*settings.items(), *sections.get(context.info_name, {}).items()]
+        if (parameter := ours.get(key.replace("_", "-")))
+    }
+    return path
+
+
+def _flags(command: Any) -> dict[str, Any]:
+    return {
+        parameter.opts[0].removeprefix("--"): parameter
+        for parameter in command.params
+        if parameter.opts[0].startswith("--") and parameter.name != "config"
+    }
+
+
+def _check_keys(path: Path, settings: dict[str, Any], known: set[str]) -> None:
+    for key in settings:
+        if key.replace("_", "-") not in known:
+            close = difflib.get_close_matches(key, sorted(known), 1)
+            advice = f'Did you mean "{close[0]}"?' if close else "Keys are the names of flags."
+            raise InputError(f'{path}: "{key}" is not a setting. {advice}')
+
+
+def _as_flag_value(path: Path, key: str, value: Any, parameter: Any) -> Any:
+    if isinstance(value, dict):
+        value = [f"{name}={each}" for name, each in value.items()]
+    if parameter.multiple:
+        return [str(each) for each in (value if isinstance(value, list) else [value])]
+    if isinstance(value, list):
+        raise InputError(f'{path}: "{key}" takes one value. Remove the others.')
+    return str(value)

@@ -1,0 +1,82 @@
+"""The options that name a log and the part of it to read."""
+
+import re
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cachelint.cli.config import load_config
+from cachelint.cli.options import option, pairs
+
+if TYPE_CHECKING:
+    from cachelint.log.source import LogSource
+
+_TABLE = "request_logs"
+_LOOKBACK = "7d"
+
+
+@dataclass
+class LogOptions:
+    source: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="SOURCE...",
+            help="Parquet files, folders or globs, a ClickHouse URL, or @sample.",
+            show_default=False,
+        ),
+    ] = None
+    table: Annotated[str, option("--table", "The ClickHouse table.", "NAME")] = _TABLE
+    since: Annotated[
+        str | None,
+        option("--since", "Start: 24h, a date or a time. ClickHouse: 24h; files: all.", "WHEN"),
+    ] = None
+    until: Annotated[str | None, option("--until", "End, not included.", "WHEN")] = None
+    lookback: Annotated[
+        str, option("--lookback", "How far before the start to look for origins.", "SPAN")
+    ] = _LOOKBACK
+    model: Annotated[
+        list[str] | None, option("--model", "Only this model. Repeatable.", "NAME")
+    ] = None
+    map: Annotated[
+        list[str] | None, option("--map", "Read a field from another column.", "FIELD=COLUMN")
+    ] = None
+    scope: Annotated[
+        list[str] | None, option("--scope", "One more column that answers may not cross.", "COLUMN")
+    ] = None
+    config: Annotated[
+        Path | None,
+        option("--config", "Default: cachelint.toml.", "FILE", callback=load_config, is_eager=True),
+    ] = None
+
+    def open(self) -> "LogSource":
+        from cachelint.log.open import open_log
+
+        return open_log(
+            *self.source or (),
+            table=self.table,
+            since=self.since,
+            until=self.until,
+            lookback=self.lookback,
+            models=self.model or (),
+            mapping=pairs("--map", self.map),
+            scope=self.scope or (),
+        )
+
+    def command_line(self, command: str) -> str:
+        """How to run `command` on the same rows. A password in the URL is left out."""
+        words = [re.sub(r"(://[^:/@]*):.*@", r"\1@", source) for source in self.source or ()]
+        flags = {
+            "--table": [self.table] * (self.table != _TABLE),
+            "--since": [self.since],
+            "--until": [self.until],
+            "--lookback": [self.lookback] * (self.lookback != _LOOKBACK),
+            "--model": self.model,
+            "--map": self.map,
+            "--scope": self.scope,
+        }
+        for flag, values in flags.items():
+            words += [word for value in values or () if value for word in (flag, value)]
+        return shlex.join(["cachelint", command, *words])

@@ -1,0 +1,55 @@
+"""How options are declared, and how commands share groups of them."""
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import typer
+
+from cachelint.errors import InputError
+
+
+def option(flag: str, help: str, metavar: str | None = None, *aliases: str, **more: Any) -> Any:
+    """Every flag can also be set by a variable, as `--since` is by CACHELINT_SINCE."""
+    variable = "CACHELINT_" + flag.removeprefix("--").replace("-", "_").upper()
+    return typer.Option(
+        flag, *aliases, help=help, metavar=metavar, envvar=variable, show_envvar=False, **more
+    )
+
+
+def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of each dataclass parameter as options, and pass it back whole."""
+    groups = {}
+    parameters: list[inspect.Parameter] = []
+    for name, parameter in inspect.signature(command).parameters.items():
+        if dataclasses.is_dataclass(group := parameter.annotation) and isinstance(group, type):
+            groups[name] = group
+            parameters += inspect.signature(group).parameters.values()
+        else:
+            parameters.append(parameter)
+
+    @functools.wraps(command)
+    def run(**values: Any) -> None:
+        for name, group in groups.items():
+            values[name] = group(
+                **{each.name: values.pop(each.name) for each in dataclasses.fields(group)}
+            )
+        command(**values)
+
+    keywords = [each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in parameters]
+    run.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in keywords}
+    return run
+
+
+def pairs(flag: str, values: Iterable[str] | None) -> dict[str, str]:
+    """The values of a repeatable `--flag name=value`."""
+    found = {}
+    for text in values or ():
+        name, equals, value = text.partition("=")
+        if not (equals and name.strip() and value.strip()):
+            raise InputError(f"{flag} {text!r} is not a pair. Write it as name=value.")
+        found[name.strip()] = value.strip()
+    return found

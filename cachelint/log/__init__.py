@@ -1,0 +1,1 @@
+"""Sources, their columns, and the link from each hit to its origin."""

@@ -1,0 +1,44 @@
+"""From what a user names to a source."""
+
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
+from os import PathLike
+
+from cachelint.errors import InputError
+from cachelint.log.files import FileSource
+from cachelint.log.source import LogSource, Selection
+from cachelint.log.window import DEFAULT_LOOKBACK, Window
+
+_CLICKHOUSE_SCHEMES = ("clickhouse://", "http://", "https://", "chdb://")
+
+
+def open_log(
+    *sources: str | PathLike[str],
+    table: str = "request_logs",
+    since: str | None = None,
+    until: str | None = None,
+    lookback: str = DEFAULT_LOOKBACK,
+    models: Sequence[str] = (),
+    mapping: Mapping[str, str] | None = None,
+    scope: Sequence[str] = (),
+) -> LogSource:
+    """Open files, folders and globs, or one ClickHouse URL. The arguments are the CLI's flags."""
+    names = list(map(str, sources))
+    urls = [name for name in names if "://" in name]
+    if not names:
+        raise InputError("No log was named. Give a Parquet log or a ClickHouse URL.")
+    if urls and len(names) > 1:
+        raise InputError("A ClickHouse URL must be the only source. Run once for each.")
+    if urls and not urls[0].lower().startswith(_CLICKHOUSE_SCHEMES):
+        raise InputError(
+            f"{urls[0].partition('://')[0]}:// is not supported. "
+            f"A ClickHouse URL starts with one of {', '.join(_CLICKHOUSE_SCHEMES)}"
+        )
+    window = Window.parse(since, until, lookback, timedelta(hours=24) if urls else None)
+    selection = Selection(window, tuple(models), tuple(scope))
+    if not urls:
+        return FileSource(names, mapping or {}, selection)
+
+    from cachelint.log.clickhouse import ClickHouseSource  # Slow to import.
+
+    return ClickHouseSource(urls[0], table, mapping or {}, selection)

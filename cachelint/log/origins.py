@@ -1,0 +1,98 @@
+"""Link each hit to the miss that wrote its answer. queries/tally.sql does the same in SQL."""
+
+import polars as pl
+
+_HIT = pl.col("cache_hit")
+
+
+def possible_origins(rows: pl.DataFrame) -> pl.Series:
+    """Which rows are hits, or misses that some hit might lead to. The rest need no parsing."""
+    tickets = pl.coalesce("origin_id", "response_id").filter(_HIT).drop_nulls().implode()
+    answers = pl.col("answer").filter(_HIT).drop_nulls().implode()
+    return rows.select(
+        (
+            _HIT
+            | pl.col("request_id").is_in(tickets)
+            | pl.col("response_id").is_in(tickets)
+            | pl.col("answer").is_in(answers)
+        ).fill_null(False)
+    ).to_series()
+
+
+def link_origins(rows: pl.DataFrame, has_links: bool) -> pl.DataFrame:
+    """Add to each hit where its answer came from.
+
+    `rows` is in time order, numbered by `row`. `identity` (request and scope) and `answer`
+    are hashes, null where not logged. The new columns are:
+
+    - `origin`: the row of the miss that wrote the entry, if known.
+    - `peer`: the row to compare with: the origin or, where the entry is certain but its
+      origin is out of reach, the entry's first hit.
+    - `ambiguous`: several other requests produced this answer, and this one did not.
+    - `entry`: equal for the hits of one entry.
+    """
+    # A hit in the same clock tick as its origin still comes after it.
+    ordered = rows.select(
+        "row",
+        "timestamp",
+        "cache_hit",
+        "request_id",
+        "response_id",
+        "origin_id",
+        "identity",
+        "answer",
+    )
+    ordered = ordered.sort("timestamp", "cache_hit", "row").with_row_index("turn")
+    misses = ordered.filter(~_HIT)
+    hits = _by_ticket(ordered.filter(_HIT), misses, has_links)
+    hits = hits.join(_by_answer(hits, misses), on="row", how="left")
+
+    out_of_reach = pl.col("out_of_reach")
+    other = pl.when(~out_of_reach & (pl.col("producers") == 1)).then("last_producer")
+    origin = pl.coalesce("ticket_origin", "same_request", other)
+    peer = pl.coalesce(origin, pl.when(out_of_reach).then("first_hit"))
+    links = hits.select(
+        "row",
+        origin=origin,
+        peer=peer,
+        ambiguous=(origin.is_null() & ~out_of_reach & (pl.col("producers") > 1)).fill_null(False)
+        & pl.col("identity").is_not_null(),
+        entry=pl.coalesce(peer.cast(pl.UInt64), "answer"),
+    )
+    return rows.join(links, on="row", how="left", maintain_order="left")
+
+
+def _by_ticket(hits: pl.DataFrame, misses: pl.DataFrame, has_links: bool) -> pl.DataFrame:
+    """A ticket is the logged link or, without one, the response id that a hit reuses."""
+    names = ("response_id", "request_id") if has_links else ("response_id",)
+    written = (
+        pl.concat([misses.select("row", "identity", ticket=name) for name in names])
+        .group_by("ticket")
+        .agg(first_writer=pl.col("row").min(), writers=pl.col("identity").n_unique())
+    )
+    hits = hits.with_columns(ticket=pl.coalesce("origin_id", "response_id"))
+    unwritten = pl.col("ticket").is_not_null() & pl.col("writers").is_null()
+    reused = (pl.len().over("ticket") > 1) & (pl.col("answer").n_unique().over("ticket") == 1)
+    return hits.join(written, on="ticket", how="left", maintain_order="left").with_columns(
+        # An id that several different misses carry, as mocks and some proxies write, names none.
+        ticket_origin=pl.when(pl.col("writers") == 1).then("first_writer"),
+        out_of_reach=unwritten & (pl.col("origin_id").is_not_null() | reused),
+        first_hit=pl.col("row").min().over("ticket"),
+    )
+
+
+def _by_answer(hits: pl.DataFrame, misses: pl.DataFrame) -> pl.DataFrame:
+    hits = hits.filter(pl.col("ticket_origin").is_null(), pl.col("answer").is_not_null())
+    misses = misses.join(hits, on="answer", how="semi", maintain_order="left")
+    producers = misses.select(
+        "turn",
+        "answer",
+        last_producer="row",
+        producers=pl.struct("answer", "identity").is_first_distinct().cum_sum().over("answer"),
+    )
+    same = misses.drop_nulls("identity").select("turn", "answer", "identity", same_request="row")
+    return (
+        hits.join_asof(producers, on="turn", by="answer", check_sortedness=False)
+        .join_asof(same, on="turn", by=["answer", "identity"], check_sortedness=False)
+        .select("row", "same_request", "last_producer", "producers")
+    )

@@ -1,0 +1,143 @@
+"""What every source of log rows offers. Counting runs in the source's own engine."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+import polars as pl
+
+from cachelint.errors import NoEvidenceError
+from cachelint.log.fields import SCOPE_FIELDS, Columns
+from cachelint.log.window import Window, show_time
+
+MAX_SAMPLED_BODY_BYTES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which rows a command is about."""
+
+    window: Window
+    models: tuple[str, ...] = ()
+    extra_scope: tuple[str, ...] = ()
+    """Columns that an answer may not cross, beside the standard ones."""
+
+
+class SampledPair(NamedTuple):
+    """A differing hit and the request it is compared with, as keys for `LogSource.bodies`."""
+
+    hit: int
+    peer: int
+    same_scope: bool
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The counts of one group or one entry: a row of queries/tally.sql."""
+
+    values: list[str]
+    requests: int
+    hits: int
+    unflagged: int
+    unique_requests: int
+    unique_responses: int
+    entries: int
+    differing: int
+    """Hits whose request or scope differs from all those known to have produced their answer."""
+    ambiguous: int
+    """Differing hits whose answer several other requests produced."""
+    unchecked: int
+    """Hits whose origin is unknown, or where either request was not logged."""
+    first_seen: datetime | None
+    last_seen: datetime | None
+    first_differing: datetime | None
+    tenants: int
+    users: int
+    tenant_names: list[str]
+    first_hit_id: str
+    model: str
+    has_origin: bool
+    origin_id: str
+    response_id: str
+    pairs: list[SampledPair]
+    listed: bool
+    """False only on a row that stands in to carry the totals."""
+    all_groups: int
+    all_requests: int
+    all_hits: int
+    all_unchecked: int
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """What a result was computed on."""
+
+    source: str
+    window: Window
+    models: tuple[str, ...]
+    requests: int
+    hits: int
+
+
+class LogSource(ABC):
+    def __init__(self, name: str, columns: Columns, selection: Selection) -> None:
+        self.name = name
+        self.columns = columns
+        self.selection = selection
+        columns.require_log()
+        if selection.window.since or selection.window.until:
+            columns.require("timestamp", needed_for="a time window")
+        for column in selection.extra_scope:
+            columns.find(column)
+
+    @property
+    def scope(self) -> tuple[str, ...]:
+        logged = [field for field in SCOPE_FIELDS if field in self.columns]
+        return tuple(dict.fromkeys([*logged, *self.selection.extra_scope]))
+
+    @abstractmethod
+    def tally(self, by: Sequence[str] | None, max_groups: int, sample_size: int) -> list[Tally]:
+        """Counts by the named columns or, with `None`, of each suspect entry. Worst first."""
+
+    @abstractmethod
+    def bodies(self, locators: Collection[int]) -> dict[int, str]:
+        """The request bodies behind a tally's sample."""
+
+    @abstractmethod
+    def batches(self, extra: Sequence[str] = ()) -> Iterator[pl.DataFrame]:
+        """The selected rows and every miss that may be an origin, in no particular order.
+
+        The columns are the logged fields, `selected`, and `column_name(name)` for each
+        name in `extra` and in the scope.
+        """
+
+    @abstractmethod
+    def time_range(self) -> tuple[datetime | None, datetime | None]:
+        """The first and last timestamp of the whole log."""
+
+    def column_name(self, name: str) -> str:
+        """What `batches` calls a column. The prefix keeps users' names clear of ours."""
+        return name if name in self.columns else f"column:{name}"
+
+    def coverage(self, requests: int, hits: int) -> Coverage:
+        return Coverage(self.name, self.selection.window, self.selection.models, requests, hits)
+
+    def nothing_to_check(self, requests: int) -> NoEvidenceError:
+        where = f"{self.name} ({self.selection.window})"
+        if requests:
+            return NoEvidenceError(
+                f"No cache hits among the {requests:,} requests in {where}, so nothing was "
+                "checked. Widen --since, or point --map cache_hit= at the right column."
+            )
+        if models := self.selection.models:
+            where += f" for model {', '.join(models)}"
+        first, last = self.time_range() if "timestamp" in self.columns else (None, None)
+        advice = (
+            f"The log runs from {show_time(first)} to {show_time(last)}: "
+            "check --since, --until and --model."
+            if first
+            else "Check that this is the right log."
+        )
+        return NoEvidenceError(f"No requests, and so no hits, in {where}. {advice}")

@@ -1,0 +1,1 @@
+"""From a request to a cache decision: templates, extraction, fingerprint, models, policy."""

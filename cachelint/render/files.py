@@ -1,0 +1,32 @@
+"""Output files are written whole or not at all, and never over an input."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from cachelint.errors import InputError
+
+
+def check_output(path: Path, suffixes: Iterable[str], inputs: Iterable[Path | None]) -> None:
+    """Refuse a bad path before the work is done."""
+    suffixes = list(suffixes)
+    if suffixes and path.suffix.lower() not in suffixes:
+        raise InputError(f"Cannot write {path}: the name must end in {' or '.join(suffixes)}.")
+    if path.is_dir():
+        raise InputError(f"Cannot write {path}: it is a folder. Name a file.")
+    if path.exists() and any(each and each.exists() and path.samefile(each) for each in inputs):
+        raise InputError(f"Cannot write {path}: it is an input. Choose another name.")
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    target = path.resolve()
+    draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(content)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error

@@ -1,0 +1,57 @@
+"""A result laid out once, for every output format."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+Tone = Literal["plain", "bad", "warn", "good", "dim", "strong", "removed", "added"]
+
+
+class Span(NamedTuple):
+    text: str
+    tone: Tone = "plain"
+
+
+Cell = str | Span
+
+
+@dataclass(frozen=True)
+class Table:
+    headers: list[str]
+    rows: list[list[Cell]]
+    title: str = ""
+    text_columns: frozenset[int] = frozenset({0})
+    """The others hold figures, and are aligned right."""
+
+
+class Paragraph:
+    def __init__(self, *parts: Cell, indent: int = 0) -> None:
+        self.spans = [as_span(part) for part in parts]
+        self.indent = indent
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Lines that must not be wrapped: a text plot, or a command to copy."""
+
+    lines: list[list[Cell]]
+
+
+Block = Table | Paragraph | Lines | None
+"""`None` is a blank line."""
+
+
+@dataclass(frozen=True)
+class View:
+    blocks: list[Block]
+    document: dict[str, Any]
+    """For JSON."""
+    records: list[dict[str, Any]]
+    """For CSV."""
+    fields: list[str] = field(default_factory=list)
+    """The CSV header, where there may be no records."""
+    warnings: list[str] = field(default_factory=list)
+    """For standard error, in the formats that have no place for `blocks`."""
+
+
+def as_span(cell: Cell) -> Span:
+    return cell if isinstance(cell, Span) else Span(cell)

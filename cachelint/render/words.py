@@ -1,0 +1,63 @@
+"""Figures and lists as people read them."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from cachelint.log.source import Coverage
+from cachelint.render.view import Paragraph, Span
+
+NOTHING = "-"
+
+
+def percent(share: float | None) -> str:
+    """Never rounds a share to 0% or 100% that is not."""
+    if share is None:
+        return NOTHING
+    if 0 < share < 0.0005:
+        return "<0.1%"
+    if 0.9995 <= share < 1:
+        return ">99.9%"
+    return f"{share:.0%}" if share in (0, 1) else f"{share:.1%}"
+
+
+def percent_range(interval: tuple[float, float] | None) -> str:
+    return NOTHING if interval is None else f"{percent(interval[0])[:-1]}-{percent(interval[1])}"
+
+
+def number(value: float | None, decimals: int = 0) -> str:
+    return NOTHING if value is None else f"{value:,.{decimals}f}"
+
+
+def dollars(amount: float | None) -> str:
+    return NOTHING if amount is None else f"${amount:,.{2 if abs(amount) >= 1 else 4}f}"
+
+
+def minute(moment: datetime | None) -> str:
+    return NOTHING if moment is None else f"{moment.astimezone(UTC):%Y-%m-%d %H:%M}"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listing(names: Sequence[str], most: int = 3) -> str:
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def coverage_line(coverage: Coverage) -> Paragraph:
+    models = f"; model {listing(coverage.models)}" if coverage.models else ""
+    counts = f"{counted(coverage.requests, 'request')}, {counted(coverage.hits, 'hit')}"
+    return Paragraph(Span(f"{coverage.source}: {counts}; window: {coverage.window}{models}", "dim"))
+
+
+def coverage_keys(coverage: Coverage) -> dict[str, Any]:
+    window = coverage.window
+    return {
+        "source": coverage.source,
+        "window": {"since": window.since, "until": window.until, "description": str(window)},
+        "requests": coverage.requests,
+        "hits": coverage.hits,
+    }

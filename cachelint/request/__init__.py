@@ -1,0 +1,1 @@
+"""Providers' bodies, turned into one canonical request and answer."""

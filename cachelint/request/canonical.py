@@ -1,0 +1,111 @@
+"""A request and an answer, free of any provider's spelling."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import orjson
+from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
+
+from cachelint.request.text import normalise
+
+# System prompts repeat on every request: normalise each once, and keep one copy.
+_normalise_repeated = lru_cache(maxsize=1024)(lambda text: (normalise(text), text))
+
+
+def digest(value: Any) -> str:
+    """A 128-bit name for any JSON value. It is the same in every run."""
+    return xxh3_128_hexdigest(orjson.dumps(value, option=orjson.OPT_SORT_KEYS))
+
+
+def key_of(value: Any) -> int:
+    """Like `digest`, in the 64 bits that a frame's column holds."""
+    return xxh3_64_intdigest(orjson.dumps(value, option=orjson.OPT_SORT_KEYS))
+
+
+@dataclass(slots=True)
+class Message:
+    role: str
+    sent_text: str
+    media: tuple[str, ...] = ()
+    """Digests of images, audio and files, each with its place in the message."""
+    tool_traffic: tuple[str, ...] = ()
+    """Tool calls and tool results, with their ids renumbered."""
+    extra: str = ""
+    """Any other field, such as `name`."""
+    _text: str | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def text(self) -> str:
+        """The normalised text. Counting does without it, so it is made on demand."""
+        if self._text is None:
+            if self.role == "system":
+                self._text, self.sent_text = _normalise_repeated(self.sent_text)
+            else:
+                self._text = normalise(self.sent_text)
+        return self._text
+
+    def with_text(self, text: Any) -> tuple[Any, ...]:
+        """The whole message as a JSON value, with `text` in the place of its own."""
+        return self.role, text, self.media, self.tool_traffic, self.extra
+
+
+@dataclass(slots=True)
+class Request:
+    messages: tuple[Message, ...]
+    settings: dict[str, Any]
+    """Every field beside the messages that is neither harmless nor at its default."""
+
+    @property
+    def key(self) -> int:
+        """Equal for two requests exactly when nothing that can shape the answer differs."""
+        return key_of([[each.with_text(each.text) for each in self.messages], self.settings])
+
+    @property
+    def sent_key(self) -> int:
+        """Like `key`, but on each text as it was typed. Triage counts these."""
+        return key_of([[each.with_text(each.sent_text) for each in self.messages], self.settings])
+
+    @property
+    def system_text(self) -> str:
+        return " ".join(message.text for message in self.messages if message.role == "system")
+
+    @property
+    def question_index(self) -> int | None:
+        """Where the last user message with any text is."""
+        for index in reversed(range(len(self.messages))):
+            if self.messages[index].role == "user" and self.messages[index].text:
+                return index
+        return None
+
+    @property
+    def question(self) -> str:
+        index = self.question_index
+        return "" if index is None else self.messages[index].text
+
+    @property
+    def prompt_text(self) -> str:
+        """System and user text as sent, joined by a newline."""
+        return "\n".join(
+            message.sent_text for message in self.messages if message.role in ("system", "user")
+        )
+
+
+class Answer(NamedTuple):
+    """What the user got, without its envelope of ids, times and token counts."""
+
+    texts: tuple[str, ...]
+    """One for each choice."""
+    tool_calls: tuple[str, ...] = ()
+    error: str = ""
+    cut_off: bool = False
+    output_tokens: int | None = None
+    response_id: str | None = None
+
+    @property
+    def key(self) -> int:
+        return key_of(self[:3])
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.texts)

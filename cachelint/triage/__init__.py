@@ -1,0 +1,1 @@
+"""Is the cache collapsing, and where? Counting and wording only: no model is loaded."""
