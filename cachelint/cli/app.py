@@ -7,10 +7,14 @@ from typing import Annotated
 
 import typer
 
+from cachelint.cli.audit import audit
 from cachelint.cli.collapse import collapse
 from cachelint.cli.diversity import diversity
+from cachelint.cli.explain import explain
 from cachelint.cli.options import with_option_groups
 from cachelint.cli.output import warn
+from cachelint.cli.overlap import overlap
+from cachelint.cli.replay import replay
 from cachelint.errors import CachelintError
 
 app = typer.Typer(
@@ -19,7 +23,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (diversity, collapse):
+for command in (diversity, collapse, audit, explain, replay, overlap):
     app.command()(with_option_groups(command))
 
 

@@ -46,6 +46,10 @@ class LogOptions:
     scope: Annotated[
         list[str] | None, option("--scope", "One more column that answers may not cross.", "COLUMN")
     ] = None
+    shared: Annotated[
+        list[str] | None,
+        option("--shared", "A scope that answers may cross, such as tenant.", "FIELD"),
+    ] = None
     config: Annotated[
         Path | None,
         option("--config", "Default: cachelint.toml.", "FILE", callback=load_config, is_eager=True),
@@ -63,11 +67,13 @@ class LogOptions:
             models=self.model or (),
             mapping=pairs("--map", self.map),
             scope=self.scope or (),
+            shared=self.shared or (),
         )
 
-    def command_line(self, command: str) -> str:
+    def command_line(self, command: str, *arguments: str) -> str:
         """How to run `command` on the same rows. A password in the URL is left out."""
         words = [re.sub(r"(://[^:/@]*):.*@", r"\1@", source) for source in self.source or ()]
+        words += arguments
         flags = {
             "--table": [self.table] * (self.table != _TABLE),
             "--since": [self.since],
@@ -76,6 +82,7 @@ class LogOptions:
             "--model": self.model,
             "--map": self.map,
             "--scope": self.scope,
+            "--shared": self.shared,
         }
         for flag, values in flags.items():
             words += [word for value in values or () if value for word in (flag, value)]

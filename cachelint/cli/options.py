@@ -53,3 +53,20 @@ def pairs(flag: str, values: Iterable[str] | None) -> dict[str, str]:
             raise InputError(f"{flag} {text!r} is not a pair. Write it as name=value.")
         found[name.strip()] = value.strip()
     return found
+
+
+def listed(values: Iterable[str] | None) -> list[str]:
+    """The values of a repeatable flag that also takes them with commas between."""
+    return [name.strip() for value in values or () for name in value.split(",") if name.strip()]
+
+
+def share(text: str | float) -> float:
+    """A rate, written as `0.05` or as `5%`."""
+    written = str(text).strip()
+    try:
+        value = float(written[:-1]) / 100 if written.endswith("%") else float(written)
+    except ValueError:
+        value = -1
+    if not 0 <= value <= 1:
+        raise typer.BadParameter(f"{written!r} is not a share. Write it like 0.05 or 5%.")
+    return value

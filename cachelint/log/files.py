@@ -82,7 +82,7 @@ class FileSource(LogSource):
                 self._selected(),
                 hit.fill_null(False),
                 hit.is_null().alias("unflagged"),
-                pl.struct(map(self._named, self.scope)).hash().alias("scope"),
+                pl.struct(pl.lit(0), *map(self._named, self.scope)).hash().alias("scope"),
             ).with_columns(
                 answer=pl.coalesce("answer", _hash_or_null("response_hash")),
                 response_id=pl.coalesce("response_id", "body_id"),
@@ -200,7 +200,7 @@ def find_files(patterns: Sequence[str]) -> list[Path]:
         else:
             matches = (
                 [named] if named.exists() else map(Path, glob.glob(str(named), recursive=True))
-            )  # noqa: PTH207
+            )
             files = [file for match in matches for file in _logs_in(match)]
         if not files:
             problem = "holds no Parquet file" if named.exists() else "matches no file or folder"

@@ -21,6 +21,7 @@ def open_log(
     models: Sequence[str] = (),
     mapping: Mapping[str, str] | None = None,
     scope: Sequence[str] = (),
+    shared: Sequence[str] = (),
 ) -> LogSource:
     """Open files, folders and globs, or one ClickHouse URL. The arguments are the CLI's flags."""
     names = list(map(str, sources))
@@ -35,7 +36,7 @@ def open_log(
             f"A ClickHouse URL starts with one of {', '.join(_CLICKHOUSE_SCHEMES)}"
         )
     window = Window.parse(since, until, lookback, timedelta(hours=24) if urls else None)
-    selection = Selection(window, tuple(models), tuple(scope))
+    selection = Selection(window, tuple(models), tuple(scope), tuple(shared))
     if not urls:
         return FileSource(names, mapping or {}, selection)
 

@@ -4,11 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
 
-from cachelint.errors import NoEvidenceError
+from cachelint.errors import InputError, NoEvidenceError
 from cachelint.log.fields import SCOPE_FIELDS, Columns
 from cachelint.log.window import Window, show_time
 
@@ -23,6 +24,8 @@ class Selection:
     models: tuple[str, ...] = ()
     extra_scope: tuple[str, ...] = ()
     """Columns that an answer may not cross, beside the standard ones."""
+    shared: tuple[str, ...] = ()
+    """Standard ones that it may cross, by design."""
 
 
 class SampledPair(NamedTuple):
@@ -82,6 +85,9 @@ class Coverage:
 
 
 class LogSource(ABC):
+    paths: Sequence[Path] = ()
+    """The files that it reads, which no output may replace."""
+
     def __init__(self, name: str, columns: Columns, selection: Selection) -> None:
         self.name = name
         self.columns = columns
@@ -91,11 +97,16 @@ class LogSource(ABC):
             columns.require("timestamp", needed_for="a time window")
         for column in selection.extra_scope:
             columns.find(column)
+        if unknown := set(selection.shared) - set(SCOPE_FIELDS):
+            raise InputError(
+                f"--shared {min(unknown)} is no scope. Pick from {', '.join(SCOPE_FIELDS)}."
+            )
 
     @property
     def scope(self) -> tuple[str, ...]:
         logged = [field for field in SCOPE_FIELDS if field in self.columns]
-        return tuple(dict.fromkeys([*logged, *self.selection.extra_scope]))
+        names = dict.fromkeys([*logged, *self.selection.extra_scope])
+        return tuple(name for name in names if name not in self.selection.shared)
 
     @abstractmethod
     def tally(self, by: Sequence[str] | None, max_groups: int, sample_size: int) -> list[Tally]:

@@ -8,10 +8,9 @@ never correctness, since constant text is still compared.
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from os.path import commonprefix
 
 from cachelint.pipeline.scaffold import Scaffold, ScaffoldIndex
-from cachelint.pipeline.wording import UNSPACED
+from cachelint.pipeline.wording import UNSPACED, shared_start
 
 Test = Callable[[list[str], int, int], bool]
 """Given a candidate's phrases, its members and the number of texts: is it a template?"""
@@ -145,7 +144,7 @@ def _shared_start(texts: list[str]) -> str:
 
 def _shared_end(texts: list[str]) -> str:
     """The longest end that all share, without the tail of a word whose start varies."""
-    shared = commonprefix([text[::-1] for text in texts])[::-1]
+    shared = shared_start(*(text[::-1] for text in texts))[::-1]
     splits_a_word = any(_CUT_WORD.match(text[: len(text) - len(shared)][-1:]) for text in texts)
     return _CUT_WORD.sub("", shared) if splits_a_word else shared
 

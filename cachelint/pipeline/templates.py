@@ -56,6 +56,7 @@ class Extraction(NamedTuple):
     """A digest of everything else."""
     other_slots: dict[str, list[str]]
     """The slots that went into the context, such as `$.targetLanguage`."""
+    payload_slots: list[str]
     has_json: bool
     has_scaffold: bool
 
@@ -67,6 +68,10 @@ class Extraction(NamedTuple):
     def variable_text(self) -> str:
         """The payload or, where no slot holds free text, what the slots hold."""
         return self.text or "\n".join(text for slot in self.other_slots.values() for text in slot)
+
+    @property
+    def payload_in_system(self) -> bool:
+        return any(name.startswith("system") for name in self.payload_slots)
 
     @property
     def fingerprint(self) -> int:
@@ -141,6 +146,7 @@ class Templates:
             tuple(text for name in names for text in parts.slots[name]),
             digest(context),
             {name: texts for name, texts in parts.slots.items() if name not in names},
+            names,
             bool(parts.layout.values),
             scaffold is not None,
         )

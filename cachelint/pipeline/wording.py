@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 
+from rapidfuzz.distance import Prefix
+
 # Scripts that put no space between words, or (Hangul) glue endings onto them.
 UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
@@ -29,6 +31,11 @@ _CHARACTERS_READ = 4_000
 def words(text: str) -> list[str]:
     """Words, in their own case. In an unspaced script, each character is one."""
     return (_ASCII_WORD if text.isascii() else _WORD).findall(text)
+
+
+def shared_start(*texts: str) -> str:
+    first = min(texts)
+    return first[: Prefix.similarity(first, max(texts))]
 
 
 def terms(text: str) -> Counter[str]:

@@ -3,6 +3,9 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
+
+import orjson
 
 from cachelint.errors import InputError
 
@@ -30,3 +33,15 @@ def write_whole(path: Path, content: bytes) -> None:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
+
+
+def append_record(path: Path, record: dict[str, Any]) -> bool:
+    """Add a line to a JSON Lines file, unless it has that line already."""
+    line = orjson.dumps(record)
+    try:
+        content = path.read_bytes().rstrip() if path.exists() else b""
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Choose another file.") from error
+    if is_new := line not in content.splitlines():
+        write_whole(path, b"\n".join(filter(None, [content, line])) + b"\n")
+    return is_new

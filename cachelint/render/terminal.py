@@ -5,7 +5,6 @@ from collections.abc import Iterable
 
 from rich import box
 from rich.console import Console
-from rich.padding import Padding
 from rich.table import Table as RichTable
 from rich.text import Text
 
@@ -36,10 +35,9 @@ def print_blocks(blocks: Iterable[Block]) -> None:
             case Table():
                 _print_table(console, block)
             case Paragraph():
-                text = _text(block.spans)
-                console.print(
-                    Padding(text, (0, 0, 0, block.indent), expand=False) if block.indent else text
-                )
+                for wrapped in _text(block.spans).wrap(console, console.width - block.indent):
+                    wrapped.rstrip()
+                    console.print(Text(" " * block.indent) + wrapped, soft_wrap=True)
             case Lines():
                 for line in block.lines:
                     console.print(_text(line), soft_wrap=True)

@@ -1,10 +1,9 @@
 """The views of `diversity` and `collapse`."""
 
-from collections.abc import Callable
 from dataclasses import asdict, fields
 
 from cachelint.log.window import show_time
-from cachelint.render.view import Block, Lines, Paragraph, Span, Table, Tone, View
+from cachelint.render.view import Block, Lines, NextCommand, Paragraph, Span, Table, Tone, View
 from cachelint.render.words import (
     NOTHING,
     counted,
@@ -18,9 +17,6 @@ from cachelint.render.words import (
 from cachelint.triage.collapse import Collapse, Entry
 from cachelint.triage.diversity import Diversity, Group
 from cachelint.triage.status import Status
-
-NextCommand = Callable[[str], str]
-"""From a command's name to the line that runs it on the same log."""
 
 GROUPS_SHOWN = 40
 ENTRIES_SHOWN = 20

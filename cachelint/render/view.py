@@ -1,9 +1,14 @@
 """A result laid out once, for every output format."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 Tone = Literal["plain", "bad", "warn", "good", "dim", "strong", "removed", "added"]
+
+
+NextCommand = Callable[..., str]
+"""From a command's name and arguments to the line that runs it on the same log."""
 
 
 class Span(NamedTuple):

@@ -1,5 +1,6 @@
 """Figures and lists as people read them."""
 
+import math
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
@@ -22,7 +23,11 @@ def percent(share: float | None) -> str:
 
 
 def percent_range(interval: tuple[float, float] | None) -> str:
-    return NOTHING if interval is None else f"{percent(interval[0])[:-1]}-{percent(interval[1])}"
+    """Rounded outwards."""
+    if interval is None:
+        return NOTHING
+    low, high = math.floor(interval[0] * 1000) / 1000, math.ceil(interval[1] * 1000) / 1000
+    return f"{percent(low)[:-1]}-{percent(high)}"
 
 
 def number(value: float | None, decimals: int = 0) -> str:

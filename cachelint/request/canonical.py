@@ -90,6 +90,11 @@ class Request:
             message.sent_text for message in self.messages if message.role in ("system", "user")
         )
 
+    @property
+    def whole_text(self) -> str:
+        """Every message, tool calls and results included."""
+        return "\n".join(text for each in self.messages for text in (each.text, *each.tool_traffic))
+
 
 class Answer(NamedTuple):
     """What the user got, without its envelope of ids, times and token counts."""

@@ -99,7 +99,7 @@ def read_answer(body: dict[str, Any]) -> Answer | None:
         texts.append(content)
         for call in _parts(message.get("tool_calls") or message.get("function_call")):
             tool_calls.append(_tool_item(call, {}) if isinstance(call, dict) else dump_json(call))
-        cut_off |= choice.get("finish_reason") == "length"
+        cut_off |= choice.get("finish_reason") in ("length", "content_filter")
     usage = body.get("usage")
     tokens = usage.get("completion_tokens") if isinstance(usage, dict) else None
     return Answer(

@@ -1,0 +1,109 @@
+"""`cachelint audit`: judge every logged hit, and say why the wrong ones happened."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from cachelint.audit.breakdowns import (
+    DERIVED,
+    Comparison,
+    breakdowns,
+    cached_and_fresh,
+    miss_reasons,
+)
+from cachelint.audit.findings import Finding, Skipped, chosen_rules, findings_of
+from cachelint.audit.judge import Judge, Judgement
+from cachelint.audit.pairs import logged_pairs
+from cachelint.audit.rates import Rate, rate_of
+from cachelint.audit.settings import AuditSettings
+from cachelint.log.source import Coverage, LogSource
+from cachelint.log.traffic import load_traffic
+from cachelint.pipeline.models import Models
+
+
+@dataclass(frozen=True)
+class Audit:
+    coverage: Coverage
+    rate: Rate
+    findings: list[Finding]
+    skipped: list[Skipped]
+    findings_hidden: int
+    """By `select` and `ignore`, which change no verdict."""
+    breakdowns: dict[str, dict[str | None, Rate]]
+    telling_breakdowns: list[str]
+    comparisons: list[Comparison]
+    miss_reasons: dict[str | None, int]
+    unknown_origins: int
+    missing_bodies: int
+    unflagged_requests: int
+    used_model: bool
+    judgement: Judgement
+
+    def hits(self) -> pl.DataFrame:
+        """One row a hit, with its verdict."""
+        pairs = self.judgement.pairs
+        origin_id = (
+            pl.when("origin_known")
+            .then(pairs.origin("request_id"))
+            .otherwise(pairs.hit("origin_id"))
+        )
+        return self.judgement.verdicts.select(
+            pairs.hit("request_id"),
+            origin_id.alias("origin_id"),
+            *("verdict", "kind", "basis", "cause", "p_wrong"),
+            pairs.hit("model"),
+            pairs.workload,
+        )
+
+
+def audit(
+    source: LogSource,
+    settings: AuditSettings | None = None,
+    models: Models | None = None,
+    by: Sequence[str] = (),
+    select: Collection[str] = (),
+    ignore: Collection[str] = (),
+) -> Audit:
+    chosen_rules(select, ignore)
+    traffic = load_traffic(source, [name for name in by if name not in DERIVED])
+    if not traffic.coverage.hits:
+        raise source.nothing_to_check(traffic.coverage.requests)
+    return audit_traffic(
+        Judge(traffic, settings or AuditSettings(), models or Models()), by, select, ignore
+    )
+
+
+def audit_traffic(
+    judge: Judge, by: Sequence[str] = (), select: Collection[str] = (), ignore: Collection[str] = ()
+) -> Audit:
+    traffic = judge.traffic
+    rules = chosen_rules(select, ignore)
+    judgement = judge.judge(logged_pairs(traffic), logged=True, explain=True)
+    pairs = judgement.pairs
+    ids = [rule.id for rule in rules]
+    findings = findings_of(judgement, chosen_rules())
+    origin_is_blank = pairs.frame["origin_known"] & pairs.origin("request").is_null()
+    rates, telling = breakdowns(judgement, by)
+    return Audit(
+        coverage=traffic.coverage,
+        rate=rate_of(judgement.verdicts),
+        findings=[finding for finding in findings if finding.rule in ids],
+        skipped=[
+            Skipped(rule, judgement.skipped[rule]) for rule in ids if rule in judgement.skipped
+        ],
+        findings_hidden=sum(finding.rule not in ids for finding in findings),
+        breakdowns=rates,
+        telling_breakdowns=telling,
+        comparisons=cached_and_fresh(traffic),
+        miss_reasons=miss_reasons(traffic),
+        unknown_origins=int((~pairs.frame["origin_known"]).sum()),
+        missing_bodies=int(
+            (
+                pairs.hit("request").is_null() | pairs.frame["reply"].is_null() | origin_is_blank
+            ).sum()
+        ),
+        unflagged_requests=int(traffic.rows.filter("selected")["unflagged"].sum()),
+        used_model=judge.settings.use_model,
+        judgement=judgement,
+    )

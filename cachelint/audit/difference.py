@@ -1,0 +1,179 @@
+"""How two requests differ in their text. It needs no learned template, but uses one if there is."""
+
+import re
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from cachelint.pipeline.edits import Edit
+from cachelint.pipeline.language import names_a_language
+from cachelint.pipeline.passages import Passages, differing_passages
+from cachelint.pipeline.slots import JSON_MARK, Layout
+from cachelint.pipeline.templates import Extraction
+from cachelint.pipeline.wording import UNSPACED, shared_start
+from cachelint.request.canonical import Request
+
+# Clock times and random ids get stamped into prompts, and seldom change the answer.
+_STAMP = re.compile(
+    r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?"
+    r"|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b[0-9a-f]{16,}\b"
+    r"|(?:request|trace|session|correlation)[ _-]?id\W{1,3}[\w-]+",
+    re.IGNORECASE,
+)
+_STAMP_KEY = re.compile(
+    r"\.(?:id|uuid|nonce|ts|timestamp|(?:created|sent|requested)_?at"
+    r"|(?:request|req|trace|span|session|correlation|job|message|event|batch)[_-]?id)$",
+    re.IGNORECASE,
+)
+_LANGUAGE_KEY = re.compile(r"lang|locale", re.IGNORECASE)
+_TOKEN = re.compile(rf"[{UNSPACED}]|\w+|[^\w\s]")
+_WINDOW_TOKENS = 384
+_MAX_CATEGORY_WORDS = 3
+
+
+def without_stamps(text: str) -> str:
+    return _STAMP.sub("#", text)
+
+
+class Constant(NamedTuple):
+    """Of the first 384 words and punctuation marks of a prompt, how many the other one shares."""
+
+    system: int
+    question: int
+    total: int
+
+    @property
+    def share(self) -> float:
+        return (self.system + self.question) / max(self.total, 1)
+
+
+class Difference:
+    def __init__(self, hit: Request, origin: Request, ours: Extraction, theirs: Extraction) -> None:
+        self.hit, self.origin = hit, origin
+        self.ours, self.theirs = ours, theirs
+        self.same_workload = ours.workload == theirs.workload
+        self.payload_in_system = self.same_workload and ours.payload_in_system
+        self.text_differs = hit.question != origin.question or (
+            self.payload_in_system and ours.payload != theirs.payload
+        )
+
+    @property
+    def turns_moved(self) -> bool:
+        """The same parts in another arrangement are not the same request."""
+        ours, theirs = (
+            [(each.role, each.media) for each in request.messages]
+            for request in (self.hit, self.origin)
+        )
+        return ours != theirs
+
+    @property
+    def payload_differs(self) -> bool:
+        """Some free text differs, and not just a short field or a stamp."""
+        return (
+            self.text_differs
+            and not self.only_stamps_differ
+            and not (
+                self.same_workload and self.ours.text and self.ours.payload == self.theirs.payload
+            )
+        )
+
+    @cached_property
+    def leaves(self) -> dict[str, tuple[list[str], list[str]]]:
+        """The JSON leaves that differ, by path."""
+        if not (self.text_differs and self.ours.has_json and self.theirs.has_json):
+            return {}
+        ours, theirs = (Layout.of(each.question).leaves() for each in (self.hit, self.origin))
+        both = {path: (ours.get(path, []), theirs.get(path, [])) for path in ours | theirs}
+        return {path: values for path, values in both.items() if values[0] != values[1]}
+
+    @cached_property
+    def categories(self) -> dict[str, tuple[list[str], list[str]]]:
+        """The differing leaves that are a setting or a name, such as `targetLanguage`."""
+        return {
+            path: values
+            for path, values in self.leaves.items()
+            if not _STAMP_KEY.search(path)
+            and path not in self.ours.payload_slots
+            and all(_is_short(text) for side in values for text in side)
+            and _folded(values[0]) != _folded(values[1])
+        }
+
+    @property
+    def language_fields(self) -> list[str]:
+        return [
+            path
+            for path, values in self.categories.items()
+            if _LANGUAGE_KEY.search(path)
+            or all(side and names_a_language(side[0]) for side in values)
+        ]
+
+    @cached_property
+    def texts(self) -> tuple[str, str]:
+        """The hit's and the origin's text, without a JSON scaffold that they share."""
+        if self.payload_in_system and self.hit.question == self.origin.question:
+            return self.ours.text, self.theirs.text
+        if not self.leaves:
+            return self.hit.question, self.origin.question
+        prose = [Layout.of(each.question).prose for each in (self.hit, self.origin)]
+        parts = [values for path, values in self.leaves.items() if not _STAMP_KEY.search(path)]
+        if prose[0] != prose[1]:
+            parts.append(([prose[0].replace(JSON_MARK, "\n")], [prose[1].replace(JSON_MARK, "\n")]))
+        first, second = (
+            "\n".join(text for part in parts for text in part[side]) for side in (0, 1)
+        )
+        return first, second
+
+    @cached_property
+    def only_stamps_differ(self) -> bool:
+        return self.text_differs and without_stamps(self.texts[0]) == without_stamps(self.texts[1])
+
+    @property
+    def payloads(self) -> tuple[str, str]:
+        """What to compare for shared wording."""
+        if self.same_workload and self.ours.text and self.theirs.text:
+            return self.ours.text, self.theirs.text
+        return self.texts
+
+    @cached_property
+    def passages(self) -> Passages:
+        return differing_passages(*self.texts)
+
+    @cached_property
+    def flip(self) -> str | None:
+        passages = self.passages.pairs
+        return Edit.between(*passages[0]).flip if len(passages) == 1 else None
+
+    @cached_property
+    def shared_start(self) -> str:
+        return shared_start(self.hit.question, self.origin.question)
+
+    @cached_property
+    def constant(self) -> Constant:
+        system, question = self.hit.system_text, self.hit.question
+        system_tokens = _count(system)
+        total = min(_WINDOW_TOKENS, system_tokens + _count(question))
+        shared_system = (
+            system_tokens
+            if system == self.origin.system_text
+            else _count(shared_start(system, self.origin.system_text))
+        )
+        if self.leaves or (self.same_workload and self.ours.has_scaffold):
+            varying = _count(self.texts[0] if self.leaves else self.ours.variable_text)
+            shared = max(_count(self.shared_start), _count(question) - varying)
+        else:
+            shared = _count(self.shared_start)
+        return Constant(shared_system, min(shared, total - system_tokens), total)
+
+
+def _count(text: str) -> int:
+    return sum(1 for _ in islice(_TOKEN.finditer(text), _WINDOW_TOKENS))
+
+
+def _is_short(text: str) -> bool:
+    return len(text.split()) <= _MAX_CATEGORY_WORDS and len(text.encode()) <= (
+        40 if text.isascii() else 18
+    )
+
+
+def _folded(texts: list[str]) -> list[str]:
+    return [without_stamps(text).lower().replace("_", "-").rstrip("?.!") for text in texts]

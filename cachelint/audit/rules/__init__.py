@@ -1,0 +1,1 @@
+"""One file a rule. Add a file that defines `RULE`, and a section in docs/rules.md."""

@@ -1,0 +1,12 @@
+from cachelint.audit.rule import Rule, Topic
+from cachelint.audit.rules._scope import crossed
+
+RULE = Rule(
+    id="cross-config-version",
+    topic=Topic.SCOPE,
+    summary="An answer was written under another configuration version.",
+    fix="Add the configuration version to the cache key.",
+    check=lambda pairs: crossed(pairs, "config_version"),
+    needs=("config_version",),
+    order=7,
+)

@@ -1,0 +1,20 @@
+from cachelint.audit.pairs import Pairs
+from cachelint.audit.rule import Outcome, Rule, Topic
+from cachelint.audit.rules._scope import crossed
+from cachelint.log.fields import SCOPE_FIELDS
+
+
+def check(pairs: Pairs) -> Outcome:
+    return crossed(
+        pairs, *(name for name in pairs.traffic.scope if name not in (*SCOPE_FIELDS, "user"))
+    )
+
+
+RULE = Rule(
+    id="cross-scope",
+    topic=Topic.SCOPE,
+    summary="An answer crossed a column named with --scope.",
+    fix="Add that column to the cache key.",
+    check=check,
+    order=4,
+)

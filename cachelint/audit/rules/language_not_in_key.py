@@ -1,0 +1,52 @@
+import re
+
+from cachelint.audit.difference import Difference
+from cachelint.audit.pairs import Pairs
+from cachelint.audit.rule import Outcome, Rule, Topic
+from cachelint.pipeline.edits import Edit
+from cachelint.pipeline.language import LANGUAGES, UNKNOWN, language_of
+
+_NAMES = set(LANGUAGES.values())
+# Shorter texts, and close relatives such as Danish and Swedish, get mistaken for each other.
+_SHORTEST_TELLING_TEXT = 16
+_SURE = 0.97
+_MOST_SHARED_WORDS = 0.25
+
+
+def _asks_for_another(difference: Difference) -> bool:
+    if difference.language_fields:
+        return True
+    ours, theirs = (
+        set(re.findall(r"\b(?:in|into|to) (\w+)", text[:300].lower())) & _NAMES
+        for text in difference.texts
+    )
+    return bool(ours and theirs and ours != theirs)
+
+
+def _is_written_in_another(difference: Difference) -> bool:
+    ours, theirs = difference.payloads
+    if min(len(ours.encode()), len(theirs.encode())) < _SHORTEST_TELLING_TEXT:
+        return False
+    languages = {language_of(ours, _SURE), language_of(theirs, _SURE)}
+    return (
+        len(languages - {UNKNOWN}) == 2
+        and Edit.between(ours[:300], theirs[:300]).shared_words <= _MOST_SHARED_WORDS
+    )
+
+
+def check(pairs: Pairs) -> Outcome:
+    return Outcome(
+        wrong=pairs.where_different(
+            lambda each: _asks_for_another(each) or _is_written_in_another(each), pairs.text_differs
+        )
+    )
+
+
+RULE = Rule(
+    id="language-not-in-key",
+    topic=Topic.KEY,
+    summary="The request was in, or asked for, another language than the answer's.",
+    fix="Add the language to the cache key, and compare it exactly.",
+    check=check,
+    order=Rule.AFTER_TEMPLATES,
+)

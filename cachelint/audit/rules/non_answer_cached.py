@@ -1,0 +1,31 @@
+from datetime import timedelta
+
+from cachelint.audit.pairs import Pairs
+from cachelint.audit.rule import Outcome, Rule, Severity, Topic
+
+_KEPT_LONG = timedelta(hours=1)
+_NON_ANSWER = (
+    r"(?i)^\W*(?:(?:I'm |I am )?sorry,? (?:but )?|unfortunately,? |I'm afraid )?"
+    r"(?:I (?:do not|don['’]t) (?:know|have (?:that|this|enough|any|the) (?:information|answer))"
+    r"|I(?: am|['’]m) not sure|I (?:could not|couldn['’]t|cannot|can['’]t|was unable to) (?:find|answer)"
+    r"|(?:let me|I will|I['’]ll|I am|I['’]m) (?:transfer|connect|hand|pass)\w* you)(?s:.{0,120})$"
+)
+
+
+def check(pairs: Pairs) -> Outcome:
+    # A translation or a rewrite of "I don't know" is an answer.
+    gave_up = (pairs.answer_matches(_NON_ANSWER) & ~pairs.exacting) | pairs.origin(
+        "handoff"
+    ).fill_null(False)
+    return Outcome(wrong=gave_up & (pairs.age > _KEPT_LONG).fill_null(False))
+
+
+RULE = Rule(
+    id="non-answer-cached",
+    topic=Topic.UNFIT,
+    summary='An "I don\'t know" or a hand-off was still served after an hour.',
+    fix="Do not store these, or let them expire in minutes.",
+    check=check,
+    severity=Severity.WARNING,
+    needs=("timestamp",),
+)

@@ -1,0 +1,20 @@
+from cachelint.audit.difference import Difference, without_stamps
+from cachelint.audit.rule import Outcome, Rule, Topic
+from cachelint.pipeline.edits import numbers, without_numbers
+
+
+def _only_numbers_differ(difference: Difference) -> bool:
+    ours, theirs = map(without_stamps, difference.texts)
+    return without_numbers(ours) == without_numbers(theirs) and numbers(ours) != numbers(theirs)
+
+
+RULE = Rule(
+    id="number-changed",
+    topic=Topic.EMBEDDING,
+    summary="The requests are the same but for a number.",
+    fix="Serve only when the numbers in the payload match, or its fingerprint does.",
+    check=lambda pairs: Outcome(
+        wrong=pairs.where_different(_only_numbers_differ, pairs.text_differs)
+    ),
+    order=33,
+)

@@ -1,0 +1,61 @@
+import io
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cachelint.cli.judge_options import JudgeOptions
+from cachelint.cli.log_options import LogOptions
+from cachelint.cli.options import listed, option
+from cachelint.cli.output import Format, FormatOption, json_even_if_empty, show
+from cachelint.errors import NoEvidenceError
+
+
+def audit(
+    log: LogOptions,
+    judge: JudgeOptions,
+    by: Annotated[
+        list[str] | None, option("--by", "Also give the rate by this column.", "COLUMN")
+    ] = None,
+    select: Annotated[
+        list[str] | None, option("--select", "List only these rules.", "RULE")
+    ] = None,
+    ignore: Annotated[
+        list[str] | None, option("--ignore", "Do not list these rules.", "RULE")
+    ] = None,
+    fail_on: Annotated[
+        list[str] | None,
+        option("--fail-on", "Exit 1 on error, warning, note or a rule.", "LEVEL|RULE"),
+    ] = None,
+    hits: Annotated[
+        Path | None, option("--hits", "Write each hit's verdict here.", "FILE.parquet")
+    ] = None,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Which hits were wrong, and why?
+
+    \b
+    Example:
+      cachelint audit logs/ --by tenant --hits verdicts.parquet
+    """
+    from cachelint.audit.audit import audit
+    from cachelint.audit.findings import tripwire
+    from cachelint.render.audit import audit_view
+    from cachelint.render.files import check_output, write_whole
+
+    trips = tripwire(listed(fail_on))
+    source = log.open()
+    if hits:
+        check_output(hits, [".parquet"], [*source.paths, *judge.inputs])
+    with judge.models() as models, json_even_if_empty(format, "findings", "skipped"):
+        result = audit(source, judge.settings(), models, by or (), listed(select), listed(ignore))
+    if hits:
+        result.hits().write_parquet(content := io.BytesIO())
+        write_whole(hits, content.getvalue())
+    show(audit_view(result, log.command_line, by or ()), format)
+    if any(map(trips, result.findings)):
+        raise typer.Exit(1)
+    if unrun := [each for each in result.skipped if each.rule in listed(fail_on)]:
+        raise NoEvidenceError(f"--fail-on {unrun[0].rule} could not be checked: {unrun[0].reason}.")
+    if fail_on and result.rate.unsure == result.rate.hits:
+        raise NoEvidenceError("Every hit is unsure, so --fail-on cannot pass. Give --labels.")

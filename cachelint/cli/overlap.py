@@ -1,0 +1,42 @@
+from pathlib import Path
+from typing import Annotated
+
+from cachelint.cli.judge_options import JudgeOptions
+from cachelint.cli.log_options import LogOptions
+from cachelint.cli.options import option
+from cachelint.cli.output import Format, FormatOption, json_even_if_empty, show, warn
+from cachelint.cli.policy_options import BudgetOption, PolicyOptions
+
+
+def overlap(
+    log: LogOptions,
+    policies: PolicyOptions,
+    judge: JudgeOptions,
+    max_false_positive_rate: BudgetOption = 0.05,
+    output: Annotated[
+        Path | None, option("--output", "Write the plot here.", "FILE.png|svg", "-o")
+    ] = None,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Can any threshold separate right hits from wrong ones?
+
+    \b
+    Example:
+      cachelint overlap logs/ --output overlap.png
+    """
+    from cachelint.render.files import check_output, write_whole
+    from cachelint.render.overlap import overlap_view
+    from cachelint.replay.overlap import DEFAULT_POLICIES, overlap
+
+    chosen = policies.load(DEFAULT_POLICIES, judge.embedder)
+    source = log.open()
+    if output:
+        check_output(output, [".png", ".svg"], source.paths)
+    with judge.models() as models, json_even_if_empty(format, "policies"):
+        result = overlap(source, chosen, judge.settings(), models, max_false_positive_rate)
+    show(overlap_view(result), format)
+    if output:
+        from cachelint.render.plots import overlap_plot
+
+        write_whole(output, overlap_plot(result, output.suffix[1:].lower()))
+        warn(f"Wrote {output}")

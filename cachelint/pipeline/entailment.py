@@ -1,0 +1,70 @@
+"""Natural-language inference: does one text follow from another, or contradict it?"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+
+from cachelint.pipeline.hub import find_model
+from cachelint.pipeline.progress import Progress
+from cachelint.pipeline.store import Store, store_key
+
+OUTCOMES = ("entailment", "neutral", "contradiction")
+_MAX_TOKENS = 320
+_TOKENS_PER_BATCH = 1_024
+
+
+class Entailment:
+    def __init__(self, name: str, store: Store, progress: Progress) -> None:
+        self.name = name
+        self._files = find_model(name)
+        self._store = store
+        self._progress = progress
+
+    def log_probabilities(self, pairs: Sequence[tuple[str, str]]) -> NDArray[np.float32]:
+        """For each (premise, hypothesis), one column for each of `OUTCOMES`."""
+        keys = {pair: store_key(self._files.revision, orjson.dumps(pair)) for pair in pairs}
+        scores = self._store.get(keys.values())
+        if new := {key: pair for pair, key in keys.items() if key not in scores}:
+            scores |= self._compute(new)
+        joined = b"".join([scores[keys[pair]] for pair in pairs])
+        return np.frombuffer(joined, np.float32).reshape(len(pairs), len(OUTCOMES))
+
+    @cached_property
+    def _model(self) -> tuple[Any, Any]:
+        with self._progress(f"Loading {self.name}", None):
+            from cachelint.pipeline import inference
+
+            with inference.loading(self.name):
+                from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+                folder = self._files.folder
+                model = AutoModelForSequenceClassification.from_pretrained(folder)
+                return AutoTokenizer.from_pretrained(folder), inference.prepare(model)
+
+    def _compute(self, pairs: dict[bytes, tuple[str, str]]) -> dict[bytes, bytes]:
+        import torch
+
+        from cachelint.pipeline.inference import batches
+
+        tokenizer, model = self._model
+        keys = list(pairs)
+        premises, hypotheses = map(list, zip(*pairs.values(), strict=True))
+        encoded = tokenizer(premises, hypotheses, truncation=True, max_length=_MAX_TOKENS)
+        lengths = list(map(len, encoded["input_ids"]))
+        columns = [model.config.label2id[outcome] for outcome in OUTCOMES]
+        computed: dict[bytes, bytes] = {}
+        description = f"Reading {len(keys) // 2:,} pairs"
+        with self._progress(description, sum(lengths)) as advance, torch.inference_mode():
+            for batch in batches(lengths, _TOKENS_PER_BATCH):
+                rows = {name: [values[at] for at in batch] for name, values in encoded.items()}
+                logits = model(**tokenizer.pad(rows, return_tensors="pt").to(model.device)).logits
+                scores = logits.log_softmax(dim=1)[:, columns].cpu().numpy()
+                fresh = {keys[at]: row.tobytes() for at, row in zip(batch, scores, strict=True)}
+                self._store.put(fresh)
+                computed |= fresh
+                advance(sum(lengths[at] for at in batch))
+        return computed

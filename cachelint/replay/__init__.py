@@ -1,0 +1,1 @@
+"""What another policy would have served, and whether any threshold would have helped."""

@@ -1,0 +1,135 @@
+"""`cachelint replay`: policies side by side on the same traffic, under the same judge."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from cachelint.audit.judge import CORRECT, UNSURE, WRONG, Judge, Judgement
+from cachelint.audit.pairs import replayed_pairs
+from cachelint.audit.rates import Rate, rate_of
+from cachelint.audit.settings import AuditSettings
+from cachelint.log.source import Coverage, LogSource
+from cachelint.log.traffic import load_traffic
+from cachelint.pipeline.models import Models
+from cachelint.pipeline.policy import Policy
+from cachelint.pipeline.policy_file import load_policy
+from cachelint.replay.lookups import lookups_for, replayable, scope_columns
+from cachelint.replay.simulator import simulate
+
+DEFAULT_POLICIES = ("raw", "extract", "fingerprint", "exact")
+
+
+@dataclass(frozen=True)
+class Served:
+    """One policy's run."""
+
+    policy: Policy
+    requests: pl.DataFrame
+    """One row a request: `row`, `model`, `cache_hit`, `served` and, if it was, its verdict."""
+    judgement: Judgement
+
+
+@dataclass(frozen=True)
+class Figures:
+    requests: int
+    rate: Rate
+    agreement_with_log: float
+    correct_hits_lost: int
+    """Requests that `raw` serves correctly and this policy does not."""
+    unsure_hits_lost: int
+    """Requests that `raw` serves, perhaps correctly, and this policy does not."""
+    wrong_hits_removed: int
+    saved_usd: float | None
+    """What the hits that are not wrong would have cost fresh: partly an estimate."""
+
+    @property
+    def hit_rate(self) -> float:
+        return self.rate.hits / self.requests
+
+    @property
+    def error_rate(self) -> float:
+        return (self.rate.false_positive_rate or 0) * self.hit_rate
+
+
+@dataclass(frozen=True)
+class PolicyResult:
+    policy: Policy
+    overall: Figures
+    by_model: dict[str | None, Figures]
+
+
+@dataclass(frozen=True)
+class Replay:
+    coverage: Coverage
+    policies: list[PolicyResult]
+    not_replayed: int
+    """Requests with no body."""
+
+
+def replay(
+    source: LogSource,
+    policies: Sequence[Policy] = (),
+    settings: AuditSettings | None = None,
+    models: Models | None = None,
+) -> Replay:
+    policies = list(policies or map(load_policy, DEFAULT_POLICIES))
+    traffic = load_traffic(source, scope_columns(policies))
+    return replay_traffic(Judge(traffic, settings or AuditSettings(), models or Models()), policies)
+
+
+def replay_traffic(judge: Judge, policies: Sequence[Policy]) -> Replay:
+    runs = [serve(policy, judge) for policy in policies]
+    baseline = next((run for run in runs if run.policy.name == "raw"), None)
+    if baseline is None:
+        first = policies[0]
+        baseline = serve(load_policy("raw", first.embedder, first.threshold), judge)
+    beside = {
+        "raw_verdict": baseline.requests["verdict"],
+        "fresh_cost": _fresh_costs(judge).gather(baseline.requests["row"]),
+    }
+    results = []
+    for run in runs:
+        requests = run.requests.with_columns(**beside)
+        groups = requests.sort("model").partition_by("model", as_dict=True)
+        by_model = {model: _figures(group) for (model,), group in groups.items()}
+        results.append(PolicyResult(run.policy, _figures(requests), by_model))
+    coverage = judge.traffic.coverage
+    return Replay(coverage, results, coverage.requests - len(baseline.requests))
+
+
+def serve(policy: Policy, judge: Judge, explain: bool = False) -> Served:
+    traffic = judge.traffic
+    rows = replayable(traffic)
+    (run,) = simulate(lookups_for(policy, traffic, rows, judge.models), [policy.threshold])
+    numbers = rows["row"].to_numpy()
+    pairs = replayed_pairs(traffic, numbers[run.served], numbers[run.nearest[run.served]])
+    judgement = judge.judge(pairs, explain=explain)
+    requests = rows.select("row", "model", "cache_hit", served=pl.Series(run.served))
+    joined = requests.join(
+        judgement.verdicts, left_on="row", right_on="hit", how="left", maintain_order="left"
+    )
+    return Served(policy, joined, judgement)
+
+
+def _fresh_costs(judge: Judge) -> pl.Series:
+    """A logged hit cost nothing, so it takes the mean of the misses that are most like it."""
+    paid = pl.when(~pl.col("cache_hit")).then("cost_usd")
+    likenesses = (["model", "request_key"], ["model", "workload"], ["model"])
+    rows = judge.traffic.rows.with_columns(judge.traffic.workloads)
+    return rows.select(
+        pl.coalesce(paid, *(paid.mean().over(names) for names in likenesses))
+    ).to_series()
+
+
+def _figures(requests: pl.DataFrame) -> Figures:
+    ours, raw = pl.col("verdict"), pl.col("raw_verdict")
+    saved = pl.col("fresh_cost").filter(ours != WRONG).sum()
+    counts = requests.select(
+        agreement_with_log=(pl.col("served") == pl.col("cache_hit")).mean(),
+        correct_hits_lost=((raw == CORRECT) & ours.ne_missing(CORRECT)).sum(),
+        unsure_hits_lost=((raw == UNSURE) & ~pl.col("served")).sum(),
+        wrong_hits_removed=((raw == WRONG) & ours.ne_missing(WRONG)).sum(),
+        saved_usd=pl.when(pl.col("fresh_cost").count() > 0).then(saved.round(6)),
+    )
+    return Figures(len(requests), rate_of(requests.filter("served")), **counts.row(0, named=True))
