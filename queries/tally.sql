@@ -16,7 +16,8 @@ WITH
             ifNull(response_body, '') AS log_response_body,
             '' AS log_request_hash, '' AS log_response_hash,
             '' AS log_response_id, '' AS log_origin_id, '' AS log_tenant, '' AS log_user,
-            false AS log_has_links,
+            ['', '', ''] AS log_beside,  -- system prompt, parameters and tools, if logged apart
+            false AS log_truncated, false AS log_without_settings, false AS log_has_links,
             [log_model] AS log_scope,
             [log_model] AS log_group,
             timestamp >= now() - INTERVAL 24 HOUR AS log_selected
@@ -25,11 +26,11 @@ WITH
     ),
 -- end input
     [
-        'cache_control', 'correlation_id', 'idempotency_key', 'litellm_call_id',
+        'cachePoint', 'cache_control', 'correlation_id', 'idempotency_key', 'litellm_call_id',
         'litellm_trace_id', 'metadata', 'prompt_cache_breakpoint', 'prompt_cache_key',
-        'prompt_cache_options', 'prompt_cache_retention', 'request_id', 'safety_identifier',
-        'service_tier', 'span_id', 'store', 'stream', 'stream_options', 'timeout', 'trace_id',
-        'traceparent', 'user'
+        'prompt_cache_options', 'prompt_cache_retention', 'requestMetadata', 'request_id',
+        'safety_identifier', 'service_tier', 'span_id', 'store', 'stream', 'stream_options',
+        'timeout', 'trace_id', 'traceparent', 'user'
     ] AS harmless_fields,
     [
         ('frequency_penalty', '0'), ('logprobs', 'false'), ('n', '1'),
@@ -37,36 +38,55 @@ WITH
         ('response_format', '{"type":"text"}'), ('temperature', '1'), ('tool_choice', 'auto'),
         ('top_p', '1')
     ] AS defaults,
+    ['contents', 'input', 'prompt', 'system', 'instructions', 'systemInstruction', 'system_instruction']
+        AS text_fields,
+    ['error', 'type', 'id', 'request_id', 'status', 'code', 'message', 'object'] AS error_keys,
     (name, value) -> NOT has(harmless_fields, name) AND value NOT IN ('', '[]', '{}') AS matters,
-    text -> match(
-        substring(text, 1, 65), '(?i)^\\s*(|\\{\\}|\\[\\]|null|\\W{0,3}redacted([-_ ]by[-_ ]\\w+)?\\W{0,3})\\s*$'
-    ) AND length(text) <= 64 AS is_placeholder,
+    text -> length(text) <= 64 AND match(
+        substring(text, 1, 64), '(?i)^\\s*(|\\{\\}|\\[\\]|null|\\W{0,3}redacted([-_ ]by[-_ ]\\w+)?\\W{0,3})\\s*$'
+    ) AS is_placeholder,
+    text -> if(startsWith(text, '"{') OR startsWith(text, '"['), JSONExtractString(text), text)
+        AS decoded_once,
     content -> if(
         startsWith(content, '[{') AND JSONLength(content) = 1
-            AND JSONExtractString(content, 1, 'type') = 'text',
+            AND arraySort(JSONExtractKeys(content, 1)) IN (['text'], ['text', 'type']),
         JSONExtractString(content, 1, 'text'),
         content
     ) AS sole_text,
     parsed AS (
         SELECT
             *,
-            JSONExtract(log_request_body, 'Map(String, String)') AS fields,
+            decoded_once(log_request_body) AS request_body,
+            JSONExtract(request_body, 'Map(String, String)') AS fields,
             JSONExtract(
-                if(mapContains(fields, 'messages'), fields['messages'], log_request_body),
-                'Array(Map(String, String))'
+                if(empty(fields), request_body, fields['messages']), 'Array(Map(String, String))'
             ) AS messages,
             arrayExists(m -> m['role'] != '', messages) AS is_chat,
+            hasAny(mapKeys(fields), ['contents', 'input', 'prompt']) AS is_other_api,
             arrayFilter(m -> m['role'] NOT IN ('system', 'developer'), messages) AS turns,
-            JSONExtract(log_response_body, 'Tuple(
-                id String,
-                error String,
+            decoded_once(log_response_body) AS response_body,
+            JSONExtract(response_body, 'Tuple(
+                id String, responseId String, error String, type String,
                 choices Array(Tuple(message Tuple(
                     content String, refusal String, function_call String,
                     tool_calls Array(Tuple(function Tuple(name String, arguments String), custom String))
-                ))),
-                object String
+                )))
             )') AS response,
-            arrayMap(choice -> choice.message, response.choices) AS replies
+            arrayMap(choice -> choice.message, response.choices) AS replies,
+            notEmpty(replies) AND position(response_body, '"message"') > 0 AS is_chat_answer,
+            -- Other providers' answers, bare messages and streams: their texts, without the envelope.
+            if(is_chat_answer, '', response_body) AS other_body,
+            match(other_body, '(?s)^\\s*([\\[{:]|data:|event:).*("role": ?"(assistant|model)"|"(choices|candidates|delta)":|"type": ?"(text|output_text|tool_call|function_call)")')
+                AS is_other_answer,
+            arrayStringConcat(arrayMap(quoted -> JSONExtractString(quoted), extractAll(
+                if(is_other_answer, other_body, ''),
+                '"(?:text|content|refusal|name|arguments|partial_json)": ?("(?:[^"\\\\]|\\\\.)*")'
+            ))) AS other_text,
+            if(
+                match(other_body, '"(?:input|args|arguments)": ?[{"]') AND NOT match(other_body, '"(?:choices|object)":'),
+                replaceRegexpAll(other_body, '"(?:\\w*(?:id|Id)|usage\\w*|metrics)": ?("[^"]*"|\\{[^{}]*\\})', ''),
+                ''
+            ) AS other_calls
         FROM log
     ),
     keyed AS (
@@ -77,12 +97,14 @@ WITH
             ifNull(log_cache_hit, false) AS hit,
             isNull(log_cache_hit) AS no_flag,
             cityHash64(log_scope) AS scope,
-            cityHash64(log_request_body) AS locator,
+            cityHash64(log_request_body, log_beside) AS locator,
             multiIf(
-                is_placeholder(log_request_body), if(log_request_hash = '', 0, cityHash64(log_request_hash)),
-                NOT is_chat, if(fields['messages'] = '[]', 0, locator),
-                arrayAll(
-                    m -> is_placeholder(m['content']) AND m['tool_calls'] = '' AND m['tool_call_id'] = '',
+                is_placeholder(request_body) OR fields['type'] = 'encrypted',
+                    if(log_request_hash = '', 0, cityHash64(log_request_hash)),
+                NOT (is_chat OR is_other_api), if(fields['messages'] = '[]', 0, locator),
+                is_chat AND arrayAll(
+                    m -> is_placeholder(sole_text(m['content']))
+                        AND m['parts'] = '' AND m['tool_calls'] = '' AND m['tool_call_id'] = '',
                     if(empty(turns), messages, turns)
                 ), 0,
                 cityHash64(
@@ -97,21 +119,39 @@ WITH
                             if(k = 'stop' AND NOT startsWith(v, '['), toJSONString([v]), v)
                         ),
                         mapFilter(
-                            (k, v) -> k != 'messages' AND matters(k, v) AND NOT has(defaults, (k, v)),
-                            fields
+                            (k, v) -> k != 'messages' AND matters(k, v) AND NOT has(defaults, (k, v))
+                                AND (NOT log_without_settings OR has(text_fields, k)),
+                            mapConcat(fields, JSONExtract(log_beside[2], 'Map(String, String)'))
                         )
-                    ))
+                    )),
+                    log_beside[1],
+                    if(log_without_settings OR is_placeholder(log_beside[3]), '', log_beside[3])
                 )
             ) AS request,
+            ifNull(log_truncated, false)
+                OR (empty(fields) AND empty(messages)
+                    AND match(substring(request_body, 1, 220), '(?s)^[\\[{].*"(messages|role|contents|choices)"\\s*:'))
+                OR (multiSearchAny(request_body, ['truncated', 'edacted', 'EDACTED']) AND match(request_body,
+                    'litellm_truncated|\\.\\.\\. \\(truncated \\d+ chars\\)|truncated by litellm|\\[base64_data truncated|\\[truncated\\]"|"(?:contents?|text|system|input|prompt)": ?"\\W{0,3}(?i:redacted)(?:[-_ ]\\w+){0,2}\\W{0,3}"'))
+                OR (is_other_api AND match(request_body, '"(?:contents|input|prompt)": ?(""|\\[\\])'))
+                AS partial,
+            multiIf(is_chat_answer, replies[1].content, is_other_answer, other_text, response_body) AS answer_text,
             multiIf(
-                is_placeholder(log_response_body), if(log_response_hash = '', 0, cityHash64(log_response_hash)),
-                position(log_response_body, '"message"') > 0 AND notEmpty(replies), cityHash64(replies),
-                response.error != '', cityHash64(response.error),
-                cityHash64(log_response_body)
+                is_placeholder(response_body) OR response.type = 'encrypted'
+                    OR match(substring(answer_text, 1, 64), '(?i)^(\\{"text": ?")?\\W{0,3}redacted([-_ ]by[-_ ]\\w+)?\\W{0,3}$'),
+                    if(log_response_hash = '', 0, cityHash64(log_response_hash)),
+                is_chat_answer AND (length(replies) > 1 OR answer_text = '' OR notEmpty(replies[1].tool_calls)),
+                    cityHash64(replies),
+                is_other_answer AND other_calls != '', cityHash64(other_calls),
+                response.error != '' AND hasAll(error_keys, JSONExtractKeys(other_body)), cityHash64(response.error),
+                cityHash64(answer_text)
             ) AS answer,
-            if(
-                log_response_id = '' AND (notEmpty(replies) OR response.error != ''),
-                response.id, log_response_id
+            multiIf(
+                log_response_id != '', log_response_id,
+                NOT (is_chat_answer OR is_other_answer OR response.error != ''), '',
+                response.id != '', response.id,
+                match(other_body, '"(?:delta|candidates)":'), extract(other_body, '"(?:id|responseId|response_id)": ?"([^"]+)"'),
+                ''
             ) AS answer_id
         FROM parsed
     ),
@@ -122,7 +162,7 @@ WITH
             *,
             copy_flag AS is_copy,
             if(request = 0, 0, cityHash64(request, scope)) AS identity,
-            (time, id, identity, locator, scope, answer_id) AS self,
+            (time, id, identity, locator, scope, answer_id, partial) AS self,
             multiIf(is_copy, id, hit AND link != '', link, answer_id) AS ticket,
             countIf(NOT hit) OVER same_ticket AS ticket_misses,
             ticket != '' AND ticket_misses > 0
@@ -133,7 +173,7 @@ WITH
                     count() OVER same_ticket > 1
                     AND min(answer) OVER same_ticket = max(answer) OVER same_ticket
                 )
-            ) AS origin_out_of_reach,
+            ) AS ticket_unwritten,
             argMin(self, (hit, time, id)) OVER same_ticket AS ticket_first
         FROM keyed
         ARRAY JOIN if(has_links AND NOT hit, [false, true], [false]) AS copy_flag
@@ -143,6 +183,10 @@ WITH
         SELECT
             *,
             answer != 0 AND identity != 0 AND countIf(NOT hit) OVER same_request > 0 AS same_found,
+            -- Where misses carry no id, that none has the hit's says nothing.
+            ticket_unwritten AND NOT (
+                link = '' AND answer != 0 AND anyLastIf(answer_id = '', NOT hit) OVER same_answer
+            ) AS origin_out_of_reach,
             answer != 0 AND NOT origin_out_of_reach AND countIf(NOT hit) OVER same_answer > 0 AS produced,
             minIf(identity, NOT hit) OVER same_answer = maxIf(identity, NOT hit) OVER same_answer
                 AS one_producer,
@@ -165,7 +209,8 @@ WITH
             hit AND identity != 0 AND NOT has_origin AND produced AS is_ambiguous,
             hit AND identity != 0 AND (has_origin OR origin_out_of_reach)
                 AND peer.3 != 0 AND peer.3 != identity AS differs,
-            hit AND NOT (has_origin AND identity != 0 AND peer.3 != 0) AS is_unchecked,
+            hit AND NOT (has_origin AND identity != 0 AND peer.3 != 0 AND (differs OR NOT (partial OR peer.7)))
+                AS is_unchecked,
             differs OR is_ambiguous AS suspect,
             if(has_origin OR origin_out_of_reach, cityHash64(peer), answer) AS entry,
             if(answer = 0 AND answer_id != '', cityHash64(answer_id), answer) AS answer_or_id
@@ -207,7 +252,7 @@ WITH
 SELECT
     * EXCEPT (first_hit, sample),
     NOT by_entry OR (
-        values != ['0'] AND (differing > 0 OR (unchecked > 0 AND unique_requests > 1))
+        values != ['0'] AND (differing > 0 OR (unchecked > 0 AND unique_requests != 1 AND hits > 1))
     ) AS listed,
     first_hit.1 AS first_hit_id,
     first_hit.2 AS model,

@@ -125,6 +125,7 @@ def _fit(
         same=comparable & ~pairs.text_differs,
         can_be_correct=~ruled_unsure
         & pairs.frame["origin_known"]
+        & ~(pairs.hit("partial") | pairs.origin("partial")).fill_null(False)
         & ~pairs.where_different(lambda each: each.turns_moved),
     )
     tiers = [

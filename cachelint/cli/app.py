@@ -11,6 +11,8 @@ from cachelint.cli.audit import audit
 from cachelint.cli.collapse import collapse
 from cachelint.cli.diversity import diversity
 from cachelint.cli.explain import explain
+from cachelint.cli.inspect import inspect
+from cachelint.cli.pull import pull
 from cachelint.cli.options import with_option_groups
 from cachelint.cli.output import warn
 from cachelint.cli.overlap import overlap
@@ -23,7 +25,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (diversity, collapse, audit, explain, replay, overlap):
+for command in (diversity, collapse, audit, explain, replay, overlap, inspect, pull):
     app.command()(with_option_groups(command))
 
 

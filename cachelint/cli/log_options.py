@@ -24,7 +24,7 @@ class LogOptions:
         list[str] | None,
         typer.Argument(
             metavar="SOURCE...",
-            help="Parquet files, folders or globs, a ClickHouse URL, or @sample.",
+            help="Log files, folders or globs, a ClickHouse URL, - or @sample.",
             show_default=False,
         ),
     ] = None
@@ -41,7 +41,13 @@ class LogOptions:
         list[str] | None, option("--model", "Only this model. Repeatable.", "NAME")
     ] = None
     map: Annotated[
-        list[str] | None, option("--map", "Read a field from another column.", "FIELD=COLUMN")
+        list[str] | None, option("--map", "Read a field from this column or path.", "FIELD=COLUMN")
+    ] = None
+    gateway: Annotated[
+        str | None, option("--gateway", "Whose log this is. Default: told by its columns.", "NAME")
+    ] = None
+    ca_cert: Annotated[
+        Path | None, option("--ca-cert", "The authority behind ClickHouse's certificate.", "FILE")
     ] = None
     scope: Annotated[
         list[str] | None, option("--scope", "One more column that answers may not cross.", "COLUMN")
@@ -68,11 +74,13 @@ class LogOptions:
             mapping=pairs("--map", self.map),
             scope=self.scope or (),
             shared=self.shared or (),
+            gateway=self.gateway,
+            ca_cert=self.ca_cert,
         )
 
     def command_line(self, command: str, *arguments: str) -> str:
         """How to run `command` on the same rows. A password in the URL is left out."""
-        words = [re.sub(r"(://[^:/@]*):.*@", r"\1@", source) for source in self.source or ()]
+        words = [_without_password(source) for source in self.source or ()]
         words += arguments
         flags = {
             "--table": [self.table] * (self.table != _TABLE),
@@ -81,9 +89,17 @@ class LogOptions:
             "--lookback": [self.lookback] * (self.lookback != _LOOKBACK),
             "--model": self.model,
             "--map": self.map,
+            "--gateway": [self.gateway],
+            "--ca-cert": [self.ca_cert and str(self.ca_cert)],
             "--scope": self.scope,
             "--shared": self.shared,
         }
         for flag, values in flags.items():
             words += [word for value in values or () if value for word in (flag, value)]
         return shlex.join(["cachelint", command, *words])
+
+
+def _without_password(source: str) -> str:
+    if "://" not in source:
+        return source
+    return re.sub(r"(://[^:/@]*):.*@", r"\1@", source).partition("?")[0]

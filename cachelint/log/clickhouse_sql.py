@@ -1,45 +1,44 @@
-"""The input block of the queries: a table's columns as the standard fields.
-
-Every name and value that comes from a user or a table is bound as a parameter.
-"""
+"""The input block of the queries: the rows of a table that a command is about."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from cachelint.bundled import QUERIES
-from cachelint.log.fields import (
-    BLANK_WORDS,
-    FALSE_WORDS,
-    FIELDS,
-    TIME_BUCKETS,
-    TRUE_WORDS,
-    Columns,
-    Kind,
-)
+from cachelint.log.clickhouse_fields import SqlFields
+from cachelint.log.columns import Columns
+from cachelint.log.fields import FIELDS, TIME_BUCKETS
 from cachelint.log.source import Selection
 
 _INPUT_BLOCK = re.compile(r"-- begin input\n.*?(,?)\n-- end input", re.DOTALL)
-NO_TIME = "toDateTime64(0, 6, 'UTC')"
+_NO_TIME = "toDateTime64(0, 6, 'UTC')"
+_TIME_TYPE = "DateTime64(6, 'UTC')"
+
+
+@dataclass(frozen=True)
+class Table:
+    database: str
+    name: str
+    types: Mapping[str, str]
+    final: bool
+    """Its engine keeps the old versions of a row until parts merge."""
 
 
 class QueryBuilder:
-    def __init__(
-        self,
-        table: Sequence[str],
-        types: Mapping[str, str],
-        columns: Columns,
-        selection: Selection,
-    ) -> None:
+    def __init__(self, table: Table, columns: Columns, selection: Selection) -> None:
         self.parameters: dict[str, Any] = {}
-        self._types = types
+        self._placeholders: dict[str, str] = {}
+        self._types = table.types
         self._columns = columns
         self._selection = selection
-        self.table = ".".join(self.bind(part, "Identifier") for part in table)
+        self._fields = SqlFields(table.types, self.bind)
+        self.table = ".".join(self.bind(part, "Identifier") for part in (table.database, table.name))
+        self.table += " FINAL" * table.final
 
     def bind(self, value: Any, type_name: str) -> str:
-        name = f"p{len(self.parameters)}"
+        name = self._placeholders.setdefault(f"{type_name} {value!r}", f"p{len(self.parameters)}")
         self.parameters[name] = value
         return f"{{{name}:{type_name}}}"
 
@@ -51,13 +50,27 @@ class QueryBuilder:
 
     def select(self, expressions: Mapping[str, str]) -> str:
         """The selected rows, and every miss that may be an origin of one."""
-        window = self._selection.window
+        window, columns = self._selection.window, self._columns
         listed = ", ".join(f"{sql} AS {alias}" for alias, sql in expressions.items())
-        return (
-            f"SELECT {listed} FROM {self.table} "
-            f"WHERE {self._between(window.origins_since, window.until)} "
-            f"AND ({self.selected()} OR NOT ifNull({self.field('cache_hit')}, false))"
+        in_reach = self._between(window.origins_since, window.until)
+        miss = f"NOT ifNull({self.field('cache_hit')}, false)"
+        sql = (
+            f"SELECT {listed} FROM {self.table} WHERE {in_reach} AND ({self.selected()} OR {miss}) "
+            f"AND NOT {self._fields.any_of(columns.skip)} "
+            f"AND NOT ({miss} AND {self._fields.any_of(columns.failed)})"
         )
+        if not columns.row_key:
+            return sql
+        # FINAL cannot see through a view, nor across shards.
+        key = ", ".join(self.bind(name, "Identifier") for name in columns.row_key)
+        if columns.row_version:
+            version = f"ifNull(toString({self.bind(columns.row_version, 'Identifier')}), '')"
+            newest = f"ifNull(toString(max({self.bind(columns.row_version, 'Identifier')})), '')"
+            sql += (
+                f" AND sipHash128(toString(({key}, {version}))) GLOBAL IN (SELECT sipHash128(toString(({key}, {newest}))) "
+                f"FROM {self.table} WHERE {in_reach} GROUP BY {key})"
+            )
+        return f"{sql} LIMIT 1 BY {key}"
 
     def selected(self) -> str:
         window, models = self._selection.window, list(self._selection.models)
@@ -67,79 +80,34 @@ class QueryBuilder:
         return f"toBool(ifNull({condition}, false))"
 
     def field(self, field: str) -> str:
-        if field == "request_id":
-            return self._request_id()
         if field in self._columns:
             return self.named(field)
-        return NO_TIME if FIELDS[field] == "time" else "''"
+        if field == "request_id":
+            parts = ("timestamp", "request_body", "response_body", "request_hash", "response_id")
+            return f"concat('row-', lower(hex(cityHash64({', '.join(map(self.field, parts))}))))"
+        return {"time": _NO_TIME, "flag": "false"}.get(FIELDS[field], "''")
 
     def named(self, name: str) -> str:
-        return self._cast(*self._columns.find(name))
+        choices, kind = self._columns.find(name)
+        value = self._fields.value(choices, kind)
+        return f"ifNull({value}, {_NO_TIME})" if kind == "time" else value
 
     def group_value(self, name: str) -> str:
         if name in TIME_BUCKETS:
             self._columns.require("timestamp", needed_for=f"--by {name}")
             return f"formatDateTime({self.field('timestamp')}, '{TIME_BUCKETS[name]}', 'UTC')"
-        column, kind = self._columns.find(name)
-        return self._cast(column, "locale" if kind == "locale" else "text")
-
-    def _request_id(self) -> str:
-        if "request_id" in self._columns:
-            return self.named("request_id")
-        parts = ("timestamp", "request_body", "response_body", "request_hash", "response_id")
-        return f"concat('row-', lower(hex(cityHash64({', '.join(map(self.field, parts))}))))"
+        choices, kind = self._columns.find(name)
+        return self._fields.value(choices, kind if kind in ("locale", "name") else "text")
 
     def _between(self, start: datetime | None, end: datetime | None) -> str:
         if not (start or end):
             return "true"
-        column = self._columns.of_field["timestamp"]
+        first = self._columns.of_field["timestamp"][0]
         # On the bare column, the server can skip partitions.
-        is_bare = "DateTime" in self._types[column]
-        time = self.bind(column, "Identifier") if is_bare else self.field("timestamp")
+        is_bare = first.is_bare_column and "DateTime" in self._types[first.column]
+        time = self.bind(first.column, "Identifier") if is_bare else self.field("timestamp")
         return " AND ".join(
-            f"{time} {operator} {self.bind(bound, TIME_TYPE)}"
+            f"{time} {operator} {self.bind(bound, _TIME_TYPE)}"
             for operator, bound in ((">=", start), ("<", end))
             if bound
         )
-
-    def _cast(self, column: str, kind: Kind) -> str:
-        name = self.bind(column, "Identifier")
-        type_name = re.sub(r"^(LowCardinality\(|Nullable\()+", "", self._types[column])
-        is_nested = type_name.startswith(("JSON", "Map", "Tuple", "Array", "Nested"))
-        is_number = type_name.startswith(("Int", "UInt", "Float", "Decimal"))
-        as_text = "toJSONString" if is_nested else "toString"
-        body = f"toValidUTF8(CAST(ifNull({as_text}({name}), ''), 'String'))"
-        text = f"trimBoth({body})"
-        match kind:
-            case "body":
-                return body
-            case "flag" if type_name.startswith("Bool"):
-                return f"CAST({name}, 'Nullable(Bool)')"
-            case "flag":
-                word = f"lower({text})"
-                known = self.bind([*TRUE_WORDS, *FALSE_WORDS, *BLANK_WORDS], "Array(String)")
-                complaint = self.bind(f'column "{column}" holds more than true and false', "String")
-                return (
-                    f"if(throwIf({word} NOT IN {known}, {complaint}) "
-                    f"OR {word} IN {self.bind(list(BLANK_WORDS), 'Array(String)')}, NULL, "
-                    f"toBool({word} IN {self.bind(list(TRUE_WORDS), 'Array(String)')}))"
-                )
-            case "time" if is_number:
-                number = f"toFloat64(ifNull({name}, 0))"
-                scale = (
-                    f"multiIf({number} < 1e11, 1e6, {number} < 1e14, 1e3, {number} < 1e17, 1, 1e-3)"
-                )
-                return f"fromUnixTimestamp64Micro(toInt64(round({number} * {scale})), 'UTC')"
-            case "time" if type_name.startswith("Date"):
-                return f"ifNull(toDateTime64({name}, 6, 'UTC'), {NO_TIME})"
-            case "time":
-                return f"ifNull(parseDateTime64BestEffort(nullIf({text}, ''), 6, 'UTC'), {NO_TIME})"
-            case "number":
-                return f"toFloat64(nullIf({text}, ''))"
-            case "locale":
-                return f"replaceAll(lower({text}), '_', '-')"
-            case _:
-                return text
-
-
-TIME_TYPE = "DateTime64(6, 'UTC')"

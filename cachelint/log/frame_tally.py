@@ -28,7 +28,7 @@ def tally_frame(
     tallies = tallies.with_columns(pl.col(pl.UInt32).fill_null(0))
     listed = pl.lit(True)
     if by is None:
-        spread = (pl.col("unchecked") > 0) & (pl.col("unique_requests") > 1)
+        spread = (pl.col("unchecked") > 0) & (pl.col("unique_requests") != 1) & (pl.col("hits") > 1)
         listed = (pl.col("key") != _NO_ENTRY) & ((pl.col("differing") > 0) | spread)
     badness = pl.col("unique_requests") if by is None else pl.col("differing") + pl.col("unchecked")
     tallies = (
@@ -70,9 +70,10 @@ def _compared_with_peers(linked: pl.DataFrame) -> pl.LazyFrame:
 
     has_origin = pl.col("origin").is_not_null()
     differs = pl.col("identity") != peers("identity")
+    is_partial = pl.col("partial") | peers("partial")
     return linked.with_columns(
         differs=differs.fill_null(False),
-        is_unchecked=~has_origin | differs.is_null(),
+        is_unchecked=~has_origin | differs.is_null() | (~differs & is_partial),
         same_scope=pl.col("scope") == peers("scope"),
         peer_locator=peers("locator"),
         has_origin=has_origin,

@@ -10,6 +10,7 @@ from cachelint.log.source import LogSource, Selection
 from cachelint.log.window import DEFAULT_LOOKBACK, Window
 
 _CLICKHOUSE_SCHEMES = ("clickhouse://", "http://", "https://", "chdb://")
+_STORE_SCHEMES = ("s3://", "s3a://", "gs://", "gcs://", "az://", "abfs://", "abfss://", "file://")
 
 
 def open_log(
@@ -22,24 +23,27 @@ def open_log(
     mapping: Mapping[str, str] | None = None,
     scope: Sequence[str] = (),
     shared: Sequence[str] = (),
+    gateway: str | None = None,
+    ca_cert: str | PathLike[str] | None = None,
 ) -> LogSource:
     """Open files, folders and globs, or one ClickHouse URL. The arguments are the CLI's flags."""
     names = list(map(str, sources))
-    urls = [name for name in names if "://" in name]
+    urls = [name for name in names if "://" in name and not name.startswith(_STORE_SCHEMES)]
     if not names:
-        raise InputError("No log was named. Give a Parquet log or a ClickHouse URL.")
+        raise InputError("No log was named. Give a Parquet, JSON or CSV log, or a ClickHouse URL.")
     if urls and len(names) > 1:
         raise InputError("A ClickHouse URL must be the only source. Run once for each.")
     if urls and not urls[0].lower().startswith(_CLICKHOUSE_SCHEMES):
         raise InputError(
             f"{urls[0].partition('://')[0]}:// is not supported. "
-            f"A ClickHouse URL starts with one of {', '.join(_CLICKHOUSE_SCHEMES)}"
+            f"A ClickHouse URL starts with one of {', '.join(_CLICKHOUSE_SCHEMES)}, "
+            "and an object store's with s3://, gs:// or az://."
         )
     window = Window.parse(since, until, lookback, timedelta(hours=24) if urls else None)
     selection = Selection(window, tuple(models), tuple(scope), tuple(shared))
     if not urls:
-        return FileSource(names, mapping or {}, selection)
+        return FileSource(names, mapping or {}, selection, gateway)
 
     from cachelint.log.clickhouse import ClickHouseSource  # Slow to import.
 
-    return ClickHouseSource(urls[0], table, mapping or {}, selection)
+    return ClickHouseSource(urls[0], table, mapping or {}, selection, gateway, ca_cert)

@@ -47,7 +47,9 @@ def link_origins(rows: pl.DataFrame, has_links: bool) -> pl.DataFrame:
     hits = _by_ticket(ordered.filter(_HIT), misses, has_links)
     hits = hits.join(_by_answer(hits, misses), on="row", how="left")
 
-    out_of_reach = pl.col("out_of_reach")
+    # Where misses carry no id, that none has the hit's says nothing.
+    may_be_nameless = pl.col("producer_is_nameless").fill_null(False) & pl.col("origin_id").is_null()
+    out_of_reach = pl.col("out_of_reach") & ~may_be_nameless
     other = pl.when(~out_of_reach & (pl.col("producers") == 1)).then("last_producer")
     origin = pl.coalesce("ticket_origin", "same_request", other)
     peer = pl.coalesce(origin, pl.when(out_of_reach).then("first_hit"))
@@ -88,11 +90,12 @@ def _by_answer(hits: pl.DataFrame, misses: pl.DataFrame) -> pl.DataFrame:
         "turn",
         "answer",
         last_producer="row",
+        producer_is_nameless=pl.col("response_id").is_null(),
         producers=pl.struct("answer", "identity").is_first_distinct().cum_sum().over("answer"),
     )
     same = misses.drop_nulls("identity").select("turn", "answer", "identity", same_request="row")
     return (
         hits.join_asof(producers, on="turn", by="answer", check_sortedness=False)
         .join_asof(same, on="turn", by=["answer", "identity"], check_sortedness=False)
-        .select("row", "same_request", "last_producer", "producers")
+        .select("row", "same_request", "last_producer", "producers", "producer_is_nameless")
     )

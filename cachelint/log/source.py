@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -10,10 +10,15 @@ from typing import NamedTuple
 import polars as pl
 
 from cachelint.errors import InputError, NoEvidenceError
-from cachelint.log.fields import SCOPE_FIELDS, Columns
+from cachelint.log.columns import Columns
+from cachelint.log.fields import SCOPE_FIELDS
+from cachelint.log.gateway import Gateway
+from cachelint.log.unreadable import Unreadable
 from cachelint.log.window import Window, show_time
 
 MAX_SAMPLED_BODY_BYTES = 1_000_000
+Bodies = tuple[str | None, ...]
+"""The `REQUEST_PARTS` of one row."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +87,8 @@ class Coverage:
     models: tuple[str, ...]
     requests: int
     hits: int
+    gateway: Gateway = field(default_factory=Gateway)
+    unreadable: Unreadable = field(default_factory=Unreadable)
 
 
 class LogSource(ABC):
@@ -92,6 +99,7 @@ class LogSource(ABC):
         self.name = name
         self.columns = columns
         self.selection = selection
+        self.unreadable = Unreadable()
         columns.require_log()
         if selection.window.since or selection.window.until:
             columns.require("timestamp", needed_for="a time window")
@@ -104,7 +112,7 @@ class LogSource(ABC):
 
     @property
     def scope(self) -> tuple[str, ...]:
-        logged = [field for field in SCOPE_FIELDS if field in self.columns]
+        logged = [name for name in SCOPE_FIELDS if name in self.columns]
         names = dict.fromkeys([*logged, *self.selection.extra_scope])
         return tuple(name for name in names if name not in self.selection.shared)
 
@@ -113,16 +121,24 @@ class LogSource(ABC):
         """Counts by the named columns or, with `None`, of each suspect entry. Worst first."""
 
     @abstractmethod
-    def bodies(self, locators: Collection[int]) -> dict[int, str]:
+    def bodies(self, locators: Collection[int]) -> dict[int, Bodies]:
         """The request bodies behind a tally's sample."""
 
-    @abstractmethod
     def batches(self, extra: Sequence[str] = ()) -> Iterator[pl.DataFrame]:
         """The selected rows and every miss that may be an origin, in no particular order.
 
         The columns are the logged fields, `selected`, and `column_name(name)` for each
         name in `extra` and in the scope.
         """
+        for batch in self._batches([*self.scope, *extra]):
+            if {"timestamp", "end_time"} <= set(batch.columns):
+                taken = (pl.col("end_time") - pl.col("timestamp")).dt.total_microseconds() / 1000
+                logged = ["latency_ms"] * ("latency_ms" in batch.columns)
+                batch = batch.with_columns(latency_ms=pl.coalesce(*logged, taken))
+            yield batch.drop("end_time", strict=False)
+
+    @abstractmethod
+    def _batches(self, extra: Sequence[str]) -> Iterator[pl.DataFrame]: ...
 
     @abstractmethod
     def time_range(self) -> tuple[datetime | None, datetime | None]:
@@ -133,14 +149,21 @@ class LogSource(ABC):
         return name if name in self.columns else f"column:{name}"
 
     def coverage(self, requests: int, hits: int) -> Coverage:
-        return Coverage(self.name, self.selection.window, self.selection.models, requests, hits)
+        window, models = self.selection.window, self.selection.models
+        gateway, unreadable = self.columns.gateway, replace(self.unreadable)
+        return Coverage(self.name, window, models, requests, hits, gateway, unreadable)
 
     def nothing_to_check(self, requests: int) -> NoEvidenceError:
-        where = f"{self.name} ({self.selection.window})"
+        gateway, unreadable = self.columns.gateway, self.unreadable
+        about = [gateway.name, str(self.selection.window)]
+        if unreadable.rows:
+            about.append(f"{unreadable.rows:,} unreadable: {unreadable.first_reason}")
+        where = f"{self.name} ({'; '.join(filter(None, about))})"
         if requests:
             return NoEvidenceError(
-                f"No cache hits among the {requests:,} requests in {where}, so nothing was "
-                "checked. Widen --since, or point --map cache_hit= at the right column."
+                f"No cache hits among the {requests:,} request{'s' * (requests > 1)} in {where}, "
+                f"so nothing was checked. {gateway.hits_advice}{gateway.hits_advice and ' '}"
+                "Widen --since, or point --map cache_hit= at the right column."
             )
         if models := self.selection.models:
             where += f" for model {', '.join(models)}"

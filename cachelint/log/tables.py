@@ -1,66 +1,165 @@
-"""Open a file of rows by its format. Logs, labels and lists of changes all come through here."""
+"""Open files of rows by their format. Logs, labels and lists of changes all come through here."""
 
 import csv
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import groupby, islice
 from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
 
 import polars as pl
 
 from cachelint.errors import InputError, first_line
-from cachelint.log.casts import cast_column
+from cachelint.log.casts import cast_checked
 from cachelint.log.fields import Kind, plain_name
+from cachelint.log.json_rows import records_in, spooled
+from cachelint.log.unreadable import Unreadable
 
+Place = Path | str
+"""A local file, or the URL of an object store."""
+
+_FORMATS = {
+    **dict.fromkeys(("parquet", "pq", "parq"), "parquet"),
+    **dict.fromkeys(("jsonl", "ndjson"), "jsonl"),
+    **dict.fromkeys(("csv", "tsv"), "csv"),
+    "json": "json",
+}
 _LINES_ABOVE_THE_HEADER = 30
 _DELIMITERS = ",;\t|"
+_OVERFLOW = "cachelint:overflow"
 
 
 def read_table(path: Path, kinds: Mapping[str, Kind], *required: Collection[str]) -> pl.DataFrame:
     """The columns of `kinds` that a small file has. It needs one name of each of `required`."""
+    unreadable = Unreadable()
     with reading(str(path)):
-        frame = scan_table(path, kinds).collect()
+        frame = scan_tables([path], kinds, unreadable).collect()
+        if unreadable.rows:
+            raise InputError(f"{unreadable.first_reason}. Correct it.")
         present: dict[str, str] = {}
         for name in kinds:
             columns = [column for column in frame.columns if plain_name(column) == plain_name(name)]
-            if len(columns) > 1 or f"{name}_duplicated_0" in frame.columns:
+            if len(columns) > 1:
                 raise InputError(f'{path} has several "{name}" columns. Keep one.')
-            present |= dict.fromkeys([name] * len(columns), "".join(columns))
+            present |= {name: column for column in columns}
         for choices in required:
             if not present.keys() & set(choices):
                 raise InputError(
                     f"{path} has no {' or '.join(choices)} column. Add one, with that header."
                 )
         frame = frame.select(
-            cast_column(column, frame.schema[column], kinds[name]).alias(name)
+            cast_checked(f'{path}: "{column}"', pl.selectors.by_name(column).as_expr(), frame.schema[column], kinds[name]).alias(name)
             for name, column in present.items()
         )
     return frame.filter(pl.any_horizontal(pl.all().is_not_null()))
 
 
-def scan_table(path: Path, headers: Collection[str]) -> pl.LazyFrame:
+def format_by_name(name: str) -> str | None:
+    return _FORMATS.get(re.sub(r"\.(gz|zstd?)$", "", name.lower()).rpartition(".")[2])
+
+
+def scan_tables(
+    places: Sequence[Place], headers: Collection[str], unreadable: Unreadable
+) -> pl.LazyFrame:
     """`headers` are the names by which to know the header line of a CSV file."""
-    path.stat()
-    suffix = re.sub(r"\.(gz|zst)$", "", path.name.lower()).rpartition(".")[2]
-    if suffix in ("parquet", "pq", "parq"):
-        return pl.scan_parquet(path, glob=False)
-    if suffix in ("jsonl", "ndjson"):
-        return pl.scan_ndjson(path, infer_schema_length=None)
-    if suffix == "json":
-        return pl.read_json(path, infer_schema_length=None).lazy()
-    return _scan_csv(path, set(map(plain_name, headers)))
+    scans: list[pl.LazyFrame] = []
+    formats = [(place, _format(place)) for place in places]
+    # JSON often comes as one file a request, so those are read in one go.
+    for is_json, group in groupby(formats, lambda each: each[1].startswith("json")):
+        if is_json:
+            records = (each for item in group for each in _records(*item, unreadable))
+            scans += spooled(records, unreadable)
+            continue
+        for place, format in group:
+            with reading(str(place)):
+                if format == "parquet":
+                    scan = pl.scan_parquet(place, glob=isinstance(place, str))
+                else:
+                    scan = _scan_csv(place, set(map(plain_name, headers)), unreadable)
+                names = scan.collect_schema().names()
+            partition = _partition(place).items()
+            scans.append(scan.with_columns(pl.lit(value, pl.String).alias(name) for name, value in partition if name not in names))
+    return pl.concat(scans, how="diagonal_relaxed") if scans else pl.LazyFrame()
 
 
-def _scan_csv(path: Path, headers: set[str]) -> pl.LazyFrame:
-    lines = pl.scan_lines(path, glob=False).head(_LINES_ABOVE_THE_HEADER).collect().to_series()
+def _format(place: Place) -> str:
+    if isinstance(place, str):
+        return format_by_name(place) or "parquet"
+    with reading(str(place)):
+        if not place.stat().st_size:
+            return "jsonl"
+        if by_name := format_by_name(place.name):
+            return by_name
+        first = next(filter(bytes.strip, _lines(place)), b"").lstrip(b"\xef\xbb\xbf \t")
+    return "parquet" if first[:4] == b"PAR1" else "json" if first[:1] in (b"{", b"[") else "csv"
+
+
+def _partition(place: Place) -> dict[str, str | None]:
+    """Hive's folders: `day=2026-07-06/model=small/`."""
+    found = re.findall(r"(?:^|/)(\w+)=([^/*]+)(?=/)", Path(place).as_posix())
+    return {
+        name: None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
+        for name, value in found
+    }
+
+
+def _lines(place: Place) -> Iterator[bytes]:
+    if isinstance(place, str):
+        for batch in pl.scan_lines(place).collect_batches():
+            yield from batch.to_series().cast(pl.Binary)
+        return
+    from xopen import xopen
+
+    with xopen(place, "rb", threads=0) as content:
+        yield from content
+
+
+def _records(place: Place, format: str, unreadable: Unreadable) -> Iterator[dict[str, Any]]:
+    partition = _partition(place)
+    with reading(str(place)):
+        for record in records_in(str(place), _lines(place), format == "jsonl", unreadable):
+            yield partition | record if partition else record
+
+
+def _scan_csv(place: Place, headers: set[str], unreadable: Unreadable) -> pl.LazyFrame:
+    lines = [line.decode("utf-8-sig") for line in islice(_lines(place), _LINES_ABOVE_THE_HEADER)]
+    ends_in_return = len(lines) == 1 and "\r" in lines[0].rstrip()
+    lines = lines[0].split("\r", _LINES_ABOVE_THE_HEADER)[:-1] if ends_in_return else lines
     known = [
-        len(headers & set(map(plain_name, re.split(f"[{_DELIMITERS}]", line)))) for line in lines
+        len(headers & set(map(plain_name, re.split(f"[{_DELIMITERS}]", line[:10_000]))))
+        for line in lines
     ]
-    if max(known, default=0) < 2:
-        raise InputError(f"{path} has no header line. Start it with one that names the columns.")
-    header = known.index(max(known))
-    delimiter = csv.Sniffer().sniff(lines[header], _DELIMITERS).delimiter
-    return pl.scan_csv(path, separator=delimiter, skip_lines=header, infer_schema=False, glob=False)
+    if not any(known):
+        raise InputError(
+            f"{place} has no header line with a column such as {min(headers, key=len)}. "
+            "Give Parquet, JSON, or CSV that starts with the names of its columns."
+        )
+    at = known.index(max(known))
+    delimiter = max(_DELIMITERS, key=lines[at].count)
+    names = [name.strip() for name in next(csv.reader([lines[at]], delimiter=delimiter, skipinitialspace=True))]
+    if repeated := [name for name in names if name and names.count(name) > 1]:
+        raise InputError(f'{place} has several "{repeated[0]}" columns. Keep one.')
+    scan = pl.scan_csv(
+        place,
+        has_header=False,
+        separator=delimiter,
+        eol_char="\r" if ends_in_return else "\n",
+        skip_lines=at + 1,
+        schema={name or f"column {number}": pl.String for number, name in enumerate([*names, _OVERFLOW])},
+        null_values="\\N",
+        truncate_ragged_lines=True,
+        missing_columns="insert",
+        raise_if_empty=False,
+        glob=isinstance(place, str),
+    )
+    overflows = (pl.col(_OVERFLOW).str.strip_chars() != "").fill_null(False)
+    if len(ragged := scan.select(overflows.arg_true()).collect(engine="streaming")):
+        unreadable.add(
+            f"{place}, row {ragged.item(0, 0) + 1} has more cells than the header", len(ragged)
+        )
+    return scan.filter(~overflows).drop(_OVERFLOW)
 
 
 @contextmanager
@@ -69,7 +168,9 @@ def reading(name: str) -> Iterator[None]:
         yield
     except FileNotFoundError as error:
         raise InputError(f"{name} does not exist. Check the path.") from error
-    except (pl.exceptions.PolarsError, csv.Error, OSError) as error:
+    except UnicodeDecodeError as error:
+        raise InputError(f"{name} is not UTF-8 text. Save it as UTF-8.") from error
+    except (pl.exceptions.PolarsError, csv.Error, OSError, EOFError) as error:
         raise InputError(
             f"Cannot read {name}: {first_line(error)}. "
             "Check that it is complete and, if it is text, saved as UTF-8."

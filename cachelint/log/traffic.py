@@ -1,24 +1,26 @@
 """A log in memory: one narrow typed frame, and each distinct request and answer once."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Generic, TypeVar
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from typing import Any, Generic, TypeVar
 
 import polars as pl
 
-from cachelint.errors import InputError
+from cachelint.errors import NoEvidenceError
+from cachelint.log.bodies import DistinctBodies
 from cachelint.log.casts import DTYPES
-from cachelint.log.fields import FIELDS
+from cachelint.log.fields import ANSWER_PARTS, FIELDS, REQUEST_PARTS
 from cachelint.log.origins import link_origins
 from cachelint.log.source import Coverage, LogSource
+from cachelint.log.unreadable import Unreadable
 from cachelint.pipeline.template_learning import learn_templates
 from cachelint.pipeline.templates import Extraction, Templates
 from cachelint.request.canonical import Answer, Request
 from cachelint.request.parse import parse_answer, parse_request
 
 Parsed = TypeVar("Parsed")
-_BODIES = ("request_body", "response_body")
+_BODIES = (*REQUEST_PARTS, *ANSWER_PARTS)
 
 
 @dataclass
@@ -28,7 +30,8 @@ class Traffic:
 
     - `selected`: false for a miss that is here only as a possible origin.
     - `request`, `reply`: places in `requests` and `answers`; null where nothing was logged.
-    - `request_key`, `answer`, `identity`: hashes of the request, the answer, and request with scope.
+    - `request_key`, `answer`, `identity`: hashes of request, answer, and request with scope.
+    - `partial`: the logger cut some of the request.
     - the columns of `link_origins`.
     """
     requests: list[Request]
@@ -63,28 +66,43 @@ class Traffic:
 
 def load_traffic(source: LogSource, extra: Sequence[str] = ()) -> Traffic:
     """Read the selected rows, with the columns named in `extra` beside the standard ones."""
-    for field in _BODIES:
-        if field not in source.columns:
-            raise InputError(
-                f'{source.name} has no "{field}" column, so only diversity and collapse can run. '
-                f"Log the bodies, or try --map {field}=COLUMN."
-            )
+    for field in ("request_body", "response_body"):
+        source.columns.require(field, needed_for="all but diversity and collapse")
     scope = {name: source.column_name(name) for name in source.scope}
-    traffic = read_batches(source.batches(extra), scope, source.coverage)
+    traffic = read_batches(source.batches(extra), scope, source.coverage, source.unreadable)
     if traffic is None:
         raise source.nothing_to_check(0)
+    if not traffic.requests:
+        raise NoEvidenceError(
+            f"Every request body in {source.name} is blank, redacted or unreadable, so nothing "
+            f"was checked. {source.unreadable.first_reason or source.columns.gateway.bodies_advice}"
+        )
     return traffic
 
 
 def read_batches(
-    batches: Iterable[pl.DataFrame], scope: dict[str, str], coverage: Callable[[int, int], Coverage]
+    batches: Iterable[pl.DataFrame],
+    scope: dict[str, str],
+    coverage: Callable[[int, int], Coverage],
+    unreadable: Unreadable,
 ) -> Traffic | None:
-    requests = _Distinct(parse_request, lambda each: each.sent_key)
-    answers = _Distinct(parse_answer, lambda each: each)
+    requests = _Numbered[Request](lambda each: (each.sent_key, each.partial))
+    answers = _Numbered[Answer](lambda each: each)
+
+    def read_request(*values: Any) -> int | None:
+        request = parse_request(*values[:4])
+        if request and values[4:] == (True,):
+            request.partial = True
+        return requests.number(request)
+
+    request_numbers = DistinctBodies([*REQUEST_PARTS, "truncated"], read_request, unreadable)
+    reply_numbers = DistinctBodies(
+        ANSWER_PARTS, lambda *parts: answers.number(parse_answer(*parts)), unreadable
+    )
     frames = [
-        batch.drop(_BODIES).with_columns(
-            request=requests.number(batch["request_body"]),
-            reply=answers.number(batch["response_body"]),
+        batch.drop(_BODIES, strict=False).with_columns(
+            request=pl.Series(request_numbers.of(batch), dtype=pl.UInt32),
+            reply=pl.Series(reply_numbers.of(batch), dtype=pl.UInt32),
         )
         for batch in batches
     ]
@@ -99,23 +117,20 @@ def read_batches(
         .with_columns(
             unflagged=pl.col("cache_hit").is_null(),
             cache_hit=pl.col("cache_hit").fill_null(False),
-            request_key=_keys(requests.values).gather(rows["request"]),
             answer=_keys(answers.values).gather(rows["reply"]),
             response_id=pl.coalesce("response_id", ids.gather(rows["reply"])),
-        )
-        .with_columns(
-            identity=pl.when(pl.col("request").is_not_null()).then(
-                pl.struct("request_key", *scope.values()).hash()
-            )
         )
         .sort(
             "timestamp", "request_id" if "timestamp" in logged else pl.lit(0), maintain_order=True
         )
         .with_row_index("row")
     )
+    if "hits_lack_settings" in logged:
+        bare = [replace(each, settings={}) for each in requests.values]
+        rows = _with_origins_settings(_linked(rows, bare, scope, logged), requests).select(rows.columns)
     selected = rows.filter("selected")
     return Traffic(
-        link_origins(rows, "origin_id" in logged),
+        _linked(rows, requests.values, scope, logged),
         requests.values,
         answers.values,
         logged,
@@ -124,34 +139,49 @@ def read_batches(
     )
 
 
+def _linked(
+    rows: pl.DataFrame, requests: list[Request], scope: dict[str, str], logged: frozenset[str]
+) -> pl.DataFrame:
+    partial = pl.Series([each.partial for each in requests], dtype=pl.Boolean)
+    rows = rows.with_columns(
+        request_key=_keys(requests).gather(rows["request"]),
+        partial=partial.gather(rows["request"]).fill_null(False),
+    )
+    identity = pl.struct("request_key", *scope.values()).hash()
+    rows = rows.with_columns(identity=pl.when(pl.col("request").is_not_null()).then(identity))
+    return link_origins(rows, "origin_id" in logged)
+
+
+def _with_origins_settings(rows: pl.DataFrame, requests: "_Numbered[Request]") -> pl.DataFrame:
+    """Some gateways log no settings on a hit. That is no sign that they differed."""
+
+    @cache
+    def completed(hit: int | None, origin: int | None) -> int | None:
+        if hit is None or origin is None or requests.values[hit].settings.keys() - {"model"}:
+            return hit
+        settings = requests.values[origin].settings | requests.values[hit].settings
+        return requests.number(replace(requests.values[hit], settings=settings))
+
+    numbers = map(completed, rows["request"], rows["request"].gather(rows["origin"]))
+    return rows.with_columns(request=pl.Series(numbers, dtype=pl.UInt32))
+
+
 def _keys(values: Sequence[Request] | Sequence[Answer]) -> pl.Series:
     return pl.Series([each.key for each in values], dtype=pl.UInt64)
 
 
-class _Distinct(Generic[Parsed]):
-    """Parses each distinct body once, and keeps each distinct result once."""
+class _Numbered(Generic[Parsed]):
+    """Keeps each distinct value once."""
 
-    def __init__(
-        self, parse: Callable[[str | None], Parsed | None], key: Callable[[Parsed], Hashable]
-    ) -> None:
+    def __init__(self, key: Callable[[Parsed], Hashable]) -> None:
         self.values: list[Parsed] = []
-        self._parse = parse
         self._key = key
-        self._number_of_body: dict[int, int | None] = {}
-        self._number_of_key: dict[Hashable, int] = {}
+        self._numbers: dict[Hashable, int] = {}
 
-    def number(self, bodies: pl.Series) -> pl.Series:
-        numbers = []
-        for body_hash, body in zip(bodies.hash().to_list(), bodies.to_list(), strict=True):
-            if body_hash not in self._number_of_body:
-                self._number_of_body[body_hash] = self._add(self._parse(body))
-            numbers.append(self._number_of_body[body_hash])
-        return pl.Series(numbers, dtype=pl.UInt32)
-
-    def _add(self, value: Parsed | None) -> int | None:
+    def number(self, value: Parsed | None) -> int | None:
         if value is None:
             return None
-        number = self._number_of_key.setdefault(self._key(value), len(self.values))
+        number = self._numbers.setdefault(self._key(value), len(self.values))
         if number == len(self.values):
             self.values.append(value)
         return number

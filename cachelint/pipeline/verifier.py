@@ -16,8 +16,9 @@ from cachelint.pipeline.language import is_english
 from cachelint.pipeline.models import Models
 from cachelint.pipeline.passages import Passages
 
-CORRECT_BELOW = 0.2
-WRONG_ABOVE = 0.8
+# A wrong "correct" costs more than a wrong "wrong", so it needs more certainty.
+CORRECT_BELOW = 0.15
+WRONG_ABOVE = 0.7
 WEIGHTS = Path(__file__).with_name("verifier_weights.json")
 # Where every word counts, the odds that a differing text needs another answer are this much higher.
 _STRICT_LOG_ODDS = 3.0

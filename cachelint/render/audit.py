@@ -8,7 +8,7 @@ from cachelint.audit.findings import Finding
 from cachelint.audit.rule import Severity
 from cachelint.render.rates import beside_the_rate, rate_keys, rate_phrase, rates_table
 from cachelint.render.view import Block, Lines, NextCommand, Paragraph, Span, Table, Tone, View
-from cachelint.render.words import counted, coverage_keys, coverage_line, listing, minute, number
+from cachelint.render.words import counted, coverage_keys, coverage_line, coverage_warnings, listing, minute, number
 
 SEVERITY_TONES: dict[Severity, Tone] = {
     Severity.ERROR: "bad",
@@ -58,7 +58,7 @@ def audit_view(result: Audit, next_command: NextCommand, by: Sequence[str] = ())
         ],
     }
     header = [each.name for each in fields(Finding)]
-    warnings = [f"Window: {result.coverage.window}.", audit_sentence(result), *notes]
+    warnings = [*coverage_warnings(result.coverage), audit_sentence(result), *notes]
     return View(blocks, document, findings, header, warnings)
 
 
@@ -162,7 +162,7 @@ def unchecked_notes(result: Audit) -> list[str]:
     by_model = "model" in rate.basis
     notes = {
         f"{counted(result.unknown_origins, 'hit')} had no known origin; widen --lookback.": result.unknown_origins,
-        f"{counted(result.missing_bodies, 'hit')} had a blank or redacted body.": result.missing_bodies,
+        f"{counted(result.missing_bodies, 'hit')} had a blank, redacted or truncated body.": result.missing_bodies,
         f"{counted(result.unflagged_requests, 'request')} with no hit flag counted as misses.": result.unflagged_requests,
         f"{counted(rate.past_budget, 'hit')} lay past --max-model-pairs; the rate takes them from a sample.": rate.past_budget,
         f"{counted(result.findings_hidden, 'finding')} hidden by --select or --ignore.": result.findings_hidden,

@@ -4,7 +4,7 @@ from typing import Any
 
 from cachelint.render.rates import RATE_HEADERS, basis_phrase, rate_cells
 from cachelint.render.view import Block, Cell, Lines, Paragraph, Span, Table, Tone, View
-from cachelint.render.words import coverage_keys, coverage_line, number, percent, percent_range
+from cachelint.render.words import coverage_keys, coverage_line, coverage_warnings, number, percent, percent_range
 from cachelint.replay.overlap import BIN_EDGES, Overlap, Point, PolicyOverlap
 
 _BAR_WIDTH = 22
@@ -53,7 +53,7 @@ def overlap_view(result: Overlap) -> View:
         "max_false_positive_rate": result.budget,
         "policies": policies,
     }
-    return View(blocks, document, records, warnings=[f"Window: {result.coverage.window}."])
+    return View(blocks, document, records, warnings=coverage_warnings(result.coverage))
 
 
 def overlap_title(result: PolicyOverlap) -> str:

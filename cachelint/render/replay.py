@@ -7,7 +7,7 @@ from cachelint.render.view import Block, Cell, Paragraph, Span, Table, View
 from cachelint.render.words import (
     counted,
     coverage_keys,
-    coverage_line,
+    coverage_line, coverage_warnings,
     dollars,
     listing,
     number,
@@ -73,7 +73,7 @@ def replay_view(result: Replay) -> View:
         "not_replayed": result.not_replayed,
         "notes": notes,
     }
-    return View(blocks, document, records, warnings=[f"Window: {result.coverage.window}.", *notes])
+    return View(blocks, document, records, warnings=[*coverage_warnings(result.coverage), *notes])
 
 
 def policies_table(rows: list[tuple[str, Figures]], title: str = "") -> Table:

@@ -8,7 +8,7 @@ from cachelint.render.words import (
     NOTHING,
     counted,
     coverage_keys,
-    coverage_line,
+    coverage_line, coverage_warnings,
     listing,
     minute,
     number,
@@ -51,7 +51,7 @@ def diversity_view(result: Diversity, next_command: NextCommand, rows: int = GRO
     if result.groups_left_out:
         notes = [*notes, f"{counted(result.groups_left_out, 'group')} left out. Raise --limit."]
     header = [name for name in groups[0] if name != "group"]
-    return View(blocks, document, groups, header, [f"Window: {result.coverage.window}.", *notes])
+    return View(blocks, document, groups, header, [*coverage_warnings(result.coverage), *notes])
 
 
 def diversity_table(result: Diversity, rows: int) -> Table:
@@ -99,6 +99,8 @@ def diversity_sentence(result: Diversity) -> tuple[str, str]:
             "look further back with --lookback, or compare them with each other with",
             "audit",
         )
+    if result.coverage.unreadable.rows:
+        return "The hits that could be read are fine, but some rows could not; see why with", "inspect"
     return (
         f"Each of the {counted(result.coverage.hits, 'hit')} repeats a request that produced its "
         "answer; to check for stale, private and broken answers too, run",
@@ -125,12 +127,13 @@ def _diversity_notes(result: Diversity) -> list[str]:
     if unflagged := sum(group.unflagged_requests for group in result.groups):
         notes.append(f"{counted(unflagged, 'request')} with no hit flag counted as misses.")
     if not result.has_bodies:
-        notes.append("The log has hashes but no request bodies, so `watch` may hide a collapse.")
+        advice = result.coverage.gateway.bodies_advice
+        notes.append(f"The log has no request bodies, so `watch` may hide a collapse. {advice}")
     return notes
 
 
 def _unchecked_note(hits: int) -> str:
-    return f"Unchecked: {counted(hits, 'hit')} whose origin is unknown or whose body is missing."
+    return f"Unchecked: {counted(hits, 'hit')} whose origin is unknown or whose body is missing or cut."
 
 
 def collapse_view(result: Collapse, next_command: NextCommand, rows: int = ENTRIES_SHOWN) -> View:
@@ -168,7 +171,7 @@ def collapse_view(result: Collapse, next_command: NextCommand, rows: int = ENTRI
             f"{counted(result.entries_left_out, 'entry', 'entries')} left out. Raise --limit."
         )
     header = [each.name for each in fields(Entry)]
-    return View(blocks, document, entries, header, [f"Window: {result.coverage.window}.", *notes])
+    return View(blocks, document, entries, header, [*coverage_warnings(result.coverage), *notes])
 
 
 def collapse_table(result: Collapse, rows: int) -> Table:

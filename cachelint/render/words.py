@@ -55,13 +55,27 @@ def listing(names: Sequence[str], most: int = 3) -> str:
 def coverage_line(coverage: Coverage) -> Paragraph:
     models = f"; model {listing(coverage.models)}" if coverage.models else ""
     counts = f"{counted(coverage.requests, 'request')}, {counted(coverage.hits, 'hit')}"
-    return Paragraph(Span(f"{coverage.source}: {counts}; window: {coverage.window}{models}", "dim"))
+    source = coverage.source + (f" ({coverage.gateway.name})" if coverage.gateway.name else "")
+    unreadable = [Span(f". {note}", "warn") for note in unreadable_notes(coverage)]
+    return Paragraph(Span(f"{source}: {counts}; window: {coverage.window}{models}", "dim"), *unreadable)
+
+
+def unreadable_notes(coverage: Coverage) -> list[str]:
+    rows, reason = coverage.unreadable.rows, coverage.unreadable.first_reason
+    return [f"{counted(rows, 'row')} could not be read; the first: {reason}."] if rows else []
+
+
+def coverage_warnings(coverage: Coverage) -> list[str]:
+    return [f"Window: {coverage.window}.", *unreadable_notes(coverage)]
 
 
 def coverage_keys(coverage: Coverage) -> dict[str, Any]:
     window = coverage.window
     return {
         "source": coverage.source,
+        "gateway": coverage.gateway.name or None,
+        "unreadable_rows": coverage.unreadable.rows,
+        "unreadable_reason": coverage.unreadable.first_reason or None,
         "window": {"since": window.since, "until": window.until, "description": str(window)},
         "requests": coverage.requests,
         "hits": coverage.hits,

@@ -55,6 +55,8 @@ class Request:
     messages: tuple[Message, ...]
     settings: dict[str, Any]
     """Every field beside the messages that is neither harmless nor at its default."""
+    partial: bool = False
+    """The logger cut some of it. A visible difference still counts, but sameness cannot."""
 
     @property
     def key(self) -> int:

@@ -5,6 +5,7 @@ from typing import Any
 # queries/tally.sql has both tables too; a test holds the two engines equal on every entry.
 HARMLESS_FIELDS = frozenset(
     {
+        "cachePoint",
         "cache_control",
         "correlation_id",
         "idempotency_key",
@@ -15,6 +16,7 @@ HARMLESS_FIELDS = frozenset(
         "prompt_cache_key",
         "prompt_cache_options",
         "prompt_cache_retention",
+        "requestMetadata",
         "request_id",
         "safety_identifier",
         "service_tier",
@@ -39,22 +41,43 @@ DEFAULTS: dict[str, Any] = {
     "tool_choice": "auto",
     "top_p": 1,
 }
+_GROUPS = frozenset({"generationConfig", "generation_config", "config", "inferenceConfig", "text"})
+_OTHER_NAMES = {
+    "max_tokens": ("max_completion_tokens", "max_output_tokens", "maxOutputTokens", "maxTokens"),
+    "stop": ("stop_sequences", "stopSequences"),
+    "n": ("candidateCount", "candidate_count"),
+    "top_p": ("topP",),
+    "model": ("modelId",),
+    "response_format": ("format",),
+}
+_STANDARD_NAME = {other: name for name, others in _OTHER_NAMES.items() for other in others}
 
 
 def is_empty(value: Any) -> bool:
     return value is None or value == [] or value == {} or value == ""
 
 
+def flattened(fields: dict[str, Any]) -> dict[str, Any]:
+    """With the settings that a provider keeps in a group brought to the top, if none clashes."""
+    for name in sorted(_GROUPS.intersection(fields)):
+        group = fields[name]
+        if isinstance(group, dict) and fields.keys().isdisjoint(group):
+            fields = {other: value for other, value in fields.items() if other != name} | group
+    return fields
+
+
 def canonical_settings(fields: dict[str, Any]) -> dict[str, Any]:
-    settings = {
-        name: int(value)
-        if isinstance(value, float) and value % 1 == 0 and -1e9 < value < 1e9
-        else value
-        for name, value in fields.items()
-        if name not in HARMLESS_FIELDS and not is_empty(value) and value != DEFAULTS.get(name)
-    }
-    if "max_completion_tokens" in settings and "max_tokens" not in settings:
-        settings["max_tokens"] = settings.pop("max_completion_tokens")
-    if isinstance(settings.get("stop"), str):
-        settings["stop"] = [settings["stop"]]
+    """Under the names of OpenAI's chat completions."""
+    settings: dict[str, Any] = {}
+    for name in sorted(fields):
+        value = fields[name]
+        if name in HARMLESS_FIELDS or is_empty(value):
+            continue
+        standard = _STANDARD_NAME.get(name)
+        if standard and standard not in settings and is_empty(fields.get(standard)):
+            name = standard
+        if isinstance(value, float) and value % 1 == 0 and -1e9 < value < 1e9:
+            value = int(value)
+        if value != DEFAULTS.get(name):
+            settings[name] = [value] if name == "stop" and isinstance(value, str) else value
     return settings

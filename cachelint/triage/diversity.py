@@ -64,7 +64,7 @@ def diversity(
         by,
         groups,
         totals.all_groups - len(groups),
-        "request_body" in source.columns,
+        "request_body" in source.columns and any(group.unique_requests for group in groups),
     )
 
 

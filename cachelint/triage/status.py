@@ -1,14 +1,14 @@
 """From an engine's counts and its sample of differing hits to a status."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from cachelint.log.source import LogSource, SampledPair, Tally
+from cachelint.log.source import Bodies, LogSource, SampledPair, Tally
 from cachelint.pipeline.template_learning import learn_templates
 from cachelint.pipeline.wording import UNRELATED_BELOW, Vocabulary
 from cachelint.request.canonical import Request
-from cachelint.request.parse import parse_request
+from cachelint.request.parse import PastLimit, parse_request
 
 COLLAPSED_SHARE = 0.4
 COLLAPSED_MIN_HITS = 5
@@ -82,7 +82,7 @@ def _compare(source: LogSource, tallies: list[Tally], budget: int) -> list[Asses
     samples = _share_out([tally.pairs for tally in tallies], budget)
     locators = {locator for sample in samples for pair in sample for locator in pair[:2]}
     bodies = source.bodies(locators) if locators and "request_body" in source.columns else {}
-    parsed = {body: parse_request(body) for body in set(bodies.values())}
+    parsed = {body: _parsed(body, "hits_lack_settings" in source.columns) for body in set(bodies.values())}
     requests: dict[int, Request] = {
         locator: request for locator, body in bodies.items() if (request := parsed[body])
     }
@@ -98,11 +98,19 @@ def _compare(source: LogSource, tallies: list[Tally], budget: int) -> list[Asses
         cleared = unrelated = 0
         for hit, peer, same_scope in pairs:
             if requests[hit].key == requests[peer].key:
-                cleared += same_scope
+                cleared += same_scope and not (requests[hit].partial or requests[peer].partial)
             else:
                 unrelated += vocabulary.similarity(payloads[hit], payloads[peer]) < UNRELATED_BELOW
         assessments.append(Assessment(tally, len(pairs), cleared, unrelated))
     return assessments
+
+
+def _parsed(bodies: Bodies, without_settings: bool) -> Request | None:
+    try:
+        request = parse_request(*bodies)
+    except PastLimit:
+        return None
+    return replace(request, settings={}) if request and without_settings else request
 
 
 def _share_out(samples: list[list[SampledPair]], budget: int) -> list[list[SampledPair]]:

@@ -1,0 +1,97 @@
+"""A log's fields as Polars expressions. clickhouse_sql.py does the same in SQL."""
+
+import orjson
+import polars as pl
+import polars.selectors as cs
+
+from cachelint.log.casts import DTYPES, as_text, cast, cast_checked
+from cachelint.log.columns import Columns
+from cachelint.log.fields import FIELDS, NO_BODIES, TIME_BUCKETS, Kind
+from cachelint.log.mapping import Choice
+
+
+class FrameFields:
+    def __init__(self, schema: pl.Schema, columns: Columns) -> None:
+        self._schema = schema
+        self._columns = columns
+
+    def field(self, field: str) -> pl.Expr:
+        logged = [self.named(field)] if field in self._columns else []
+        if field == "request_id":
+            logged.append(pl.format("row-{}", (pl.col(LOCATOR) + 1).cast(pl.String).str.zfill(9)))
+        return (pl.coalesce(logged) if logged else pl.lit(None, DTYPES[FIELDS[field]])).alias(field)
+
+    def named(self, name: str) -> pl.Expr:
+        return self.value(*self._columns.find(name))
+
+    def group_value(self, name: str) -> pl.Expr:
+        if name in TIME_BUCKETS:
+            self._columns.require("timestamp", needed_for=f"--by {name}")
+            return self.field("timestamp").dt.strftime(TIME_BUCKETS[name])
+        choices, kind = self._columns.find(name)
+        return self.value(choices, kind if kind in ("locale", "name") else "text")
+
+    def value(self, choices: list[Choice], kind: Kind) -> pl.Expr:
+        values = [self._chosen(choice, kind) for choice in choices]
+        if kind == "body":
+            values[:-1] = [pl.when(~each.is_in(NO_BODIES)).then(each) for each in values[:-1]]
+        return values[0] if len(values) == 1 else pl.coalesce(values)
+
+    def any_of(self, tests: list[list[Choice]]) -> pl.Expr:
+        return pl.any_horizontal(False, *(self.value(each, "flag").fill_null(False) for each in tests))
+
+    def unreadable(self, field: str) -> pl.Expr:
+        """The text that stands where a time or a flag should."""
+        kind = FIELDS[field]
+        texts = [cast(*self._found(each, kind), kind)[1] for each in self._columns.of_field.get(field, ())]
+        suspect = [text for text in texts if text is not None]
+        text = pl.coalesce(*suspect[:1], pl.lit(None, pl.String))
+        # A flag's later choice is a default, which must not hide it.
+        return text if kind == "flag" else pl.when(self.field(field).is_null()).then(text)
+
+    def _chosen(self, choice: Choice, kind: Kind) -> pl.Expr:
+        found, dtype = self._found(choice, kind)
+        if kind == "number":
+            return cast_checked(f'Column "{choice.written}"', found, dtype, kind) * choice.scale
+        return cast(found, dtype, kind)[0]
+
+    def _found(self, choice: Choice, kind: Kind) -> tuple[pl.Expr, pl.DataType]:
+        if not choice.column:
+            return pl.lit(choice.constant), pl.String()
+        value, dtype = cs.by_name(choice.column).as_expr(), self._schema[choice.column]
+        if choice.keys_column:
+            place = self._list(choice.keys_column).list.eval(pl.element().index_of(choice.path[0]))
+            value = self._list(choice.column).list.get(place.list.first(), null_on_oob=True)
+            dtype = pl.String()
+        else:
+            for step in choice.path:
+                value, dtype = _member(value, dtype, step)
+        if choice.pattern:
+            value, dtype = as_text(value, dtype).str.extract(choice.pattern), pl.String()
+            if kind == "flag" and not choice.values:
+                return pl.when(value != "").then(True), pl.Boolean()
+        if choice.values:
+            word = cast(value, dtype, "text")[0].str.to_lowercase()
+            return word.is_in(choice.values) != choice.negated, pl.Boolean()
+        return value, dtype
+
+    def _list(self, name: str) -> pl.Expr:
+        column, texts = cs.by_name(name).as_expr(), pl.List(pl.String)
+        is_text = self._schema[name] == pl.String
+        return column.str.json_decode(texts) if is_text else column.cast(texts)
+
+
+LOCATOR = "cachelint:row"
+"""A row's place in its files."""
+
+
+def _member(value: pl.Expr, dtype: pl.DataType, step: str | int) -> tuple[pl.Expr, pl.DataType]:
+    if isinstance(dtype, pl.Struct):
+        inner = dtype.to_schema().get(str(step))
+        if inner is None:
+            return pl.lit(None, pl.String), pl.String()
+        return value.struct.field(str(step)), pl.Schema({"inner": inner})["inner"]
+    text = as_text(value, dtype)
+    once = pl.when(text.str.starts_with('"')).then(text).str.json_path_match("$")
+    member = pl.coalesce(once, text).str.json_path_match(f"$[{orjson.dumps(step).decode()}]")
+    return member, pl.String()

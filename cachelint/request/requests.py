@@ -1,0 +1,87 @@
+"""Request bodies of OpenAI, Anthropic, Gemini and Bedrock.
+
+Whatever is not understood is kept, so that it is still compared.
+"""
+
+from typing import Any
+
+from cachelint.request.canonical import Message, Request, digest
+from cachelint.request.content import as_list, is_thought, is_tool_traffic, pruned, text_of, tool_item
+from cachelint.request.embedded_json import dump_json
+from cachelint.request.settings import canonical_settings, flattened
+
+_TURN_FIELDS = ("messages", "contents", "input", "prompt")
+_SYSTEM_FIELDS = ("system", "instructions", "systemInstruction", "system_instruction")
+_TOOL_FIELDS = ("tool_calls", "function_call", "tool_call_id")
+_ROLES = {"developer": "system", "model": "assistant"}
+_MESSAGE_KEYS = frozenset({"role", "content", "parts"})
+
+
+def turns_field(body: dict[str, Any]) -> str:
+    """Where a request has its messages. Empty if this is no request."""
+    for name in _TURN_FIELDS:
+        if body.get(name) is not None:
+            return name
+    return ""
+
+
+def read_request(body: dict[str, Any]) -> Request:
+    turns = turns_field(body)
+    fields = flattened({name: value for name, value in body.items() if name != turns})
+    call_numbers: dict[str, int] = {}
+    messages = [
+        _read_system(fields.pop(name), call_numbers) for name in _SYSTEM_FIELDS if fields.get(name)
+    ]
+    messages += [_read_turn(item, call_numbers) for item in as_list(body[turns])]
+    return Request(tuple(messages), canonical_settings(fields))
+
+
+def _read_system(value: Any, call_numbers: dict[str, int]) -> Message:
+    has_parts = isinstance(value, dict) and "parts" in value
+    message = value if has_parts else {"content": value}
+    return _read_message(message | {"role": "system"}, call_numbers)
+
+
+def _read_turn(item: Any, call_numbers: dict[str, int]) -> Message:
+    if not isinstance(item, dict):
+        return Message("user", item if isinstance(item, str) else dump_json(item))
+    if len(item) == 2 and type(role := item.get("role")) is str and type(item.get("content")) is str:
+        return Message(_ROLES.get(role, role), item["content"])
+    item = pruned(item)
+    if item.get("type") == "message":
+        item = {name: item[name] for name in item.keys() - {"type", "id", "status"}}
+    if "type" not in item and not _MESSAGE_KEYS.isdisjoint(item):
+        return _read_message(item, call_numbers)
+    # The Responses API lists calls, results and references beside the messages.
+    if is_tool_traffic(item):
+        role = "tool" if str(item.get("type")).endswith("output") else "assistant"
+        return Message(role, "", (), (tool_item(item, call_numbers),))
+    if "role" in item:
+        return _read_message(item, call_numbers)
+    if is_thought(item) or item.get("type") == "item_reference":
+        return Message("assistant", dump_json(item))
+    return _read_message({"content": item}, call_numbers)
+
+
+def _read_message(message: dict[str, Any], call_numbers: dict[str, int]) -> Message:
+    rest = dict(pruned(message))
+    role = str(rest.pop("role", "user"))
+    content = rest.pop("content" if "content" in rest else "parts", None)
+    texts, media, tool_traffic, thoughts = [], [], [], []
+    for place, part in enumerate(each for each in map(pruned, as_list(content)) if each != {}):
+        if (text := text_of(part)) is not None:
+            texts.append(text)
+        elif is_tool_traffic(part):
+            tool_traffic.append(tool_item(part, call_numbers))
+        elif is_thought(part):
+            thoughts.append(part)
+        else:
+            media.append(digest([place, part]))
+    for name in _TOOL_FIELDS:
+        for item in as_list(rest.pop(name, None)):
+            call = item if isinstance(item, dict) else {name: item}
+            tool_traffic.append(tool_item(call, call_numbers))
+    extra = dump_json([rest, thoughts]) if rest or thoughts else ""
+    return Message(
+        _ROLES.get(role, role), "\n".join(texts), tuple(media), tuple(tool_traffic), extra
+    )
