@@ -15,6 +15,10 @@ class NoEvidenceError(CachelintError):
     exit_code = 3
 
 
+class OutOfCalls(NoEvidenceError):
+    """An LLM was asked as often as the user allows."""
+
+
 def first_line(error: BaseException) -> str:
     """The gist of a library's error, which often goes on with a query plan or a trace."""
     lines = str(error).strip().splitlines()

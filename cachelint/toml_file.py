@@ -1,6 +1,8 @@
 """The TOML files that users keep: configuration and policies."""
 
+import difflib
 import tomllib
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,14 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(
             f"{path} is not valid TOML: {first_line(error)}. Correct that line."
         ) from error
+
+
+def check_keys(path: Path, keys: Iterable[str], known: Collection[str]) -> None:
+    for key in keys:
+        if key not in known:
+            close = difflib.get_close_matches(key, sorted(known), 1)
+            advice = f'Did you mean "{close[0]}"?' if close else f"Pick from {', '.join(sorted(known))}."
+            raise InputError(f'{path}: "{key}" is not a setting here. {advice}')
 
 
 def check_format_version(path: Path, version: object, newest: int) -> None:

@@ -79,7 +79,7 @@ def audit_traffic(
 ) -> Audit:
     traffic = judge.traffic
     rules = chosen_rules(select, ignore)
-    judgement = judge.judge(logged_pairs(traffic), logged=True, explain=True)
+    judgement = judge.judge_with_llm(logged_pairs(traffic), logged=True, explain=True)
     pairs = judgement.pairs
     ids = [rule.id for rule in rules]
     findings = findings_of(judgement, chosen_rules())

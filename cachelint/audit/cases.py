@@ -6,7 +6,7 @@ import orjson
 import polars as pl
 
 from cachelint.audit.explain import Explanation, Side
-from cachelint.audit.personal_data import Found, Masker
+from cachelint.pipeline.personal_data import Found, Masker
 from cachelint.errors import InputError
 from cachelint.log.source import LogSource
 from cachelint.request.canonical import digest

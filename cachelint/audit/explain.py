@@ -102,7 +102,7 @@ def _side(traffic: Traffic, at: int, settings: AuditSettings, models: Models) ->
     request = traffic.requests[row["request"]]
     end = (
         models.token_window(settings.embedder).end(request.prompt_text)
-        if settings.use_model
+        if settings.use_model and settings.embedder
         else None
     )
     return Side(row, scope, request, traffic.extractions[row["request"]], end)

@@ -1,18 +1,26 @@
 """The one judge of every command: labels, then sameness, then rules, then a local model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from operator import or_
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from cachelint.audit.labels import Labels
+from cachelint.audit.llm_labels import ask_llm
+from cachelint.audit.sampling import band, draw
+from cachelint.errors import InputError
 from cachelint.audit.model_tier import read_with_model
 from cachelint.audit.pairs import Pairs, Skip
 from cachelint.audit.rule import Outcome, Rule, Topic, all_rules
 from cachelint.audit.settings import AuditSettings
 from cachelint.log.traffic import Traffic
 from cachelint.pipeline.models import Models
+
+if TYPE_CHECKING:
+    from cachelint.pipeline.llm import LanguageModel
 
 CORRECT, WRONG, UNSURE = "correct", "wrong", "unsure"
 _MISMATCH_TOPICS = (Topic.KEY, Topic.EMBEDDING)
@@ -21,11 +29,14 @@ _MISMATCH_TOPICS = (Topic.KEY, Topic.EMBEDDING)
 @dataclass(frozen=True)
 class Judgement:
     verdicts: pl.DataFrame
-    """One row a pair: `hit`, `origin`, `origin_known`, `verdict`, `kind`, `basis`, `cause`, `p_wrong`, and:
+    """One row a pair: its own columns, `verdict`, `kind`, `basis`, `cause`, `p_wrong`, and:
 
     - `fit`, `fit_basis`: the verdict on mismatch alone, which is what the rates count.
     - `leak`, `stale`, `unfit`: a hit can be several of these, and mismatched too.
+    - `exposes`: a leak, or personal data served to someone else. `maybe_leak`: a scope is half known.
     - `expected_wrong`: 1 if mismatched; past the model's budget, the share in its stratum.
+    - `undecided`: no label, rule or sameness settles its fit.
+    - `band`: its stratum, if a labelled sample can speak for it; `sample_weight` if it is in one.
     """
     pairs: Pairs
     outcomes: dict[str, Outcome]
@@ -38,7 +49,42 @@ class Judge:
         self.traffic = traffic
         self.settings = settings
         self.models = models
-        self.labels = Labels(settings.labels, traffic.rows) if settings.labels else None
+        self.labels = Labels.of_log(settings.labels, traffic.rows)
+
+    @cached_property
+    def llm(self) -> "LanguageModel | None":
+        url, model = self.settings.judge_url, self.settings.judge_model
+        if bool(url) != bool(model):
+            raise InputError("--judge-url and --judge-model go together. Give both.")
+        if not url:
+            return None
+        from cachelint.pipeline.llm import LanguageModel  # Slow to import.
+
+        return LanguageModel(url, model, self.models.store, self.settings.max_judge_calls)
+
+    def judge_with_llm(self, frame: pl.DataFrame, **how: Any) -> Judgement:
+        """Like `judge`, after the LLM, if there is one, has labelled a sample of the pairs."""
+        judgement = self.judge(frame, **how)
+        if self.llm is None or judgement.verdicts["sample_weight"].count():
+            return judgement
+        sample = draw(judgement.verdicts, self.labels, self.settings.max_judge_calls)
+        given = list(ask_llm(self.llm, judgement.pairs, sample["pair"]))
+        sample = draw(judgement.verdicts, self.labels, len(given)).drop("pair", "is_done")
+        answers = pl.DataFrame(given, {"correct": pl.Boolean, "labelled_by": pl.String}, orient="row")
+        table = pl.concat([self.labels.table, sample.hstack(answers)], how="diagonal")
+        self.labels = Labels(table, self.traffic.rows)
+        return self.judge(frame, **how)
+
+    def judge_all(self, frames: Sequence[pl.DataFrame], typical: int = 0) -> list[pl.DataFrame]:
+        """The verdicts of several runs, judged once where they share pairs.
+
+        `typical` is the run that a cache really made. Looser ones would all look collapsed.
+        """
+        distinct = pl.concat([frames[typical], *frames]).unique(maintain_order=True)
+        is_typical = pl.int_range(len(distinct), eager=True) < len(frames[typical])
+        verdicts = self.judge(distinct, typical=is_typical).verdicts
+        names = ["hit", "origin"]
+        return [each.select(names).join(verdicts, on=names, maintain_order="left") for each in frames]
 
     def judge(
         self,
@@ -47,6 +93,7 @@ class Judge:
         explain: bool = False,
         typical: pl.Series | None = None,
         model_reads: pl.Series | None = None,
+        trust_llm: bool = True,
     ) -> Judgement:
         """Judge `logged_pairs` or `replayed_pairs`. With `explain`, also find out why.
 
@@ -54,13 +101,7 @@ class Judge:
         `model_reads` keeps the model to some of the pairs.
         """
         pairs = Pairs(frame, self.traffic, self.settings, self.models, typical)
-        label = (
-            self.labels.of_pairs(frame, logged)
-            if self.labels
-            else pl.DataFrame(
-                schema={"label": pl.Boolean, "sampling_probability": pl.Float64}
-            ).clear(len(frame))
-        )
+        label = self.labels.of_pairs(frame, logged, trust_llm)
         outcomes: dict[str, Outcome] = {}
         skipped: dict[str, str] = {}
 
@@ -78,18 +119,19 @@ class Judge:
             return reduce(or_, (getattr(outcomes[rule.id], firmness) for rule in rules), pairs.none)
 
         deciding = [rule for rule in all_rules() if not rule.explains]
-        if not explain and not label["label"].has_nulls():
+        if not explain and not label["label"].has_nulls() and not label["sample_weight"].count():
             deciding = [rule for rule in deciding if rule.topic not in _MISMATCH_TOPICS]
         run(deciding)
         verdicts = _fit(
             pairs,
             ~pairs.none if model_reads is None else model_reads,
-            label["label"],
+            label,
             fired("wrong", *_MISMATCH_TOPICS),
             fired("unsure", *_MISMATCH_TOPICS),
         )
         verdicts = verdicts.with_columns(
-            label["sampling_probability"],
+            exposes=fired("wrong", Topic.SCOPE) | outcomes["personal-data-served"].wrong,
+            maybe_leak=fired("unsure", Topic.SCOPE),
             leak=fired("wrong", Topic.SCOPE),
             unfit=fired("wrong", Topic.UNFIT),
             stale=fired("wrong", Topic.STALE),
@@ -111,21 +153,23 @@ class Judge:
 def _fit(
     pairs: Pairs,
     model_reads: pl.Series,
-    label: pl.Series,
+    label: pl.DataFrame,
     ruled_wrong: pl.Series,
     ruled_unsure: pl.Series,
 ) -> pl.DataFrame:
     comparable = pairs.hit("request").is_not_null() & pairs.origin("request").is_not_null()
-    undecided = label.is_null() & comparable & ~ruled_wrong & pairs.text_differs
-    read = read_with_model(pairs, undecided & model_reads)
+    # A sampled pair stands for others, so it is scored like them.
+    unsettled = label["label"].is_null() | label["sample_weight"].is_not_null()
+    read = read_with_model(pairs, unsettled & comparable & ~ruled_wrong & pairs.text_differs & model_reads)
+    is_whole = comparable & pairs.frame["origin_known"] & ~(pairs.hit("partial") | pairs.origin("partial")).fill_null(False)
     table = pairs.frame.drop("reply").with_columns(
         *read,
-        label=label,
+        *label,
+        can_be_labelled=unsettled & is_whole,
         ruled_wrong=ruled_wrong,
         same=comparable & ~pairs.text_differs,
         can_be_correct=~ruled_unsure
-        & pairs.frame["origin_known"]
-        & ~(pairs.hit("partial") | pairs.origin("partial")).fill_null(False)
+        & is_whole
         & ~pairs.where_different(lambda each: each.turns_moved),
     )
     tiers = [
@@ -142,12 +186,23 @@ def _fit(
         fit=pl.coalesce(pl.when(test).then(pl.lit(verdict)) for test, verdict, _ in tiers),
         fit_basis=pl.coalesce(pl.when(test).then(pl.lit(basis)) for test, _, basis in tiers),
     )
-    is_wrong = (pl.col("fit") == WRONG).cast(pl.Float64)
+    is_wrong, is_labelled = (pl.col("fit") == WRONG).cast(pl.Float64), pl.col("label").is_not_null()
+    is_open = pl.col("can_be_labelled") & ~pl.col("ruled_wrong") & ~(pl.col("same") & pl.col("can_be_correct"))
+    estimated = pl.when(~is_labelled).then("share_in_stratum")
+    weight = pl.when(is_open).then("sample_weight")
+    # A sample from a part of the log, such as one day, stands for no more hits than it was drawn from.
+    stands_for = weight.sum() + 3 * (weight * (weight - 1)).sum().sqrt()
     return table.select(
-        *("hit", "origin", "origin_known", "fit", "fit_basis"),
-        p_wrong=pl.coalesce("p_wrong", pl.when(pl.col("fit") != UNSURE).then(is_wrong)),
-        expected_wrong=pl.coalesce("share_in_stratum", is_wrong),
-        past_budget=pl.col("share_in_stratum").is_not_null(),
+        *("hit", "origin", "origin_known", "fit"),
+        fit_basis=pl.when(is_labelled).then("label_basis").otherwise("fit_basis"),
+        p_wrong=pl.coalesce(pl.when(~is_labelled).then("p_wrong"), pl.when(pl.col("fit") != UNSURE).then(is_wrong)),
+        expected_wrong=pl.coalesce(estimated, is_wrong),
+        past_budget=estimated.is_not_null(),
+        undecided=(pl.col("fit") == UNSURE) | (pl.col("fit_basis") == "model"),
+        band=pl.when(is_open).then(band(pl.col("p_wrong"))),
+        sample_weight=weight,
+        sample_wrong=~pl.col("label"),
+        covered_share=(stands_for / is_open.sum()).clip(0, 1),
     )
 
 

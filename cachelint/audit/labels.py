@@ -9,6 +9,7 @@ from cachelint.errors import InputError
 from cachelint.log.casts import DTYPES
 from cachelint.log.fields import Kind
 from cachelint.log.tables import read_table
+from cachelint.request.canonical import digest
 
 COLUMNS: dict[str, Kind] = {
     "request_id": "text",
@@ -17,62 +18,98 @@ COLUMNS: dict[str, Kind] = {
     "correct": "flag",
     "labelled_by": "text",
     "sampling_probability": "number",
+    "sampled_from": "text",
 }
+BY_LLM = "model-labelled"
+"""How `labelled_by` starts when an LLM gave the label."""
+_PAIR = ["request_id", "origin_id"]
 
 
-def read_labels(path: Path) -> pl.DataFrame:
+def no_labels() -> pl.DataFrame:
+    return pl.DataFrame(schema={name: DTYPES[kind] for name, kind in COLUMNS.items()})
+
+
+def read_labels(path: Path, whole: bool = False) -> pl.DataFrame:
+    """With `whole`, also the rows and columns that say nothing, so that it can be written back."""
     file = SAMPLE_LABELS if str(path) == SAMPLE else path
-    labels = read_table(file, COLUMNS, ["request_id"], ["answer_key", "correct"])
-    return labels.select(
-        name if name in labels.columns else pl.lit(None, DTYPES[kind]).alias(name)
-        for name, kind in COLUMNS.items()
-    )
+    labels = read_table(file, COLUMNS, ["request_id"], ["answer_key", "correct"], others=whole)
+    labels = pl.concat([no_labels(), labels], how="diagonal")
+    if not labels["sampling_probability"].is_between(0, 1, "right").all():
+        raise InputError(f"{path}: a sampling_probability is not above 0 and at most 1. Correct it.")
+    # The mark that keeps a spreadsheet from running an id as a formula.
+    labels = labels.with_columns(pl.col(_PAIR).str.replace(r"^'([=+@-])", "${1}"))
+    if whole:
+        return labels
+    # A sample is in random order, so one who stops early leaves a smaller sample. A gap is an unsure.
+    is_answered = pl.coalesce("answer_key", pl.col("correct").cast(pl.String), "labelled_by").is_not_null()
+    labels = labels.filter(is_answered.cum_sum(reverse=True).over("sampled_from") > 0).drop_nulls("request_id")
+    for value, names in (("answer_key", _PAIR[:1]), ("correct", _PAIR)):
+        given = labels.drop_nulls(value).unique([*names, value])
+        if len(clashes := given.filter(given.select(names).is_duplicated())):
+            raise InputError(f"{path} labels {clashes['request_id'].min()!r} in two ways. Keep one.")
+    return labels
 
 
 class Labels:
-    def __init__(self, path: Path, rows: pl.DataFrame) -> None:
-        labels = read_labels(path).drop_nulls("request_id")
-        keys = labels.drop_nulls("answer_key").unique(["request_id", "answer_key"])
-        self._pairs = labels.drop_nulls("correct").unique(["request_id", "origin_id", "correct"])
-        for frame, names in ((keys, ["request_id"]), (self._pairs, ["request_id", "origin_id"])):
-            if len(clashes := frame.filter(frame.select(names).is_duplicated())):
-                raise InputError(
-                    f"{path} labels {clashes['request_id'].min()!r} in two ways. Keep one of them."
-                )
-        if len(labels) and not labels["request_id"].is_in(rows["request_id"].implode()).any():
+    def __init__(self, table: pl.DataFrame, rows: pl.DataFrame) -> None:
+        self.table = table
+        self._ids = rows["request_id"]
+        keys = table.drop_nulls("answer_key").unique("request_id")
+        joined = rows.select("request_id").join(keys, on="request_id", how="left", maintain_order="left")
+        self.answer_keys = joined["answer_key"]
+
+    @classmethod
+    def of_log(cls, path: Path | None, rows: pl.DataFrame) -> "Labels":
+        table = read_labels(path) if path else no_labels()
+        if len(table) and not table["request_id"].is_in(rows["request_id"].implode()).any():
             raise InputError(
                 f"No request_id in {path} is among the rows read. "
                 "Check that the labels belong to this log and window."
             )
-        self._ids = rows["request_id"]
-        self.answer_keys = rows.join(keys, on="request_id", how="left", maintain_order="left")[
-            "answer_key"
-        ]
+        return cls(table, rows)
 
-    def of_pairs(self, pairs: pl.DataFrame, logged: bool) -> pl.DataFrame:
-        """`label` (true where the answer fits) and `sampling_probability` for each pair."""
-        named = pairs.select(
+    def named(self, pairs: pl.DataFrame) -> pl.DataFrame:
+        return pairs.select(
             request_id=self._ids.gather(pairs["hit"]),
             origin_id=pl.when("origin_known").then(self._ids.gather(pairs["origin"])),
-            same_key=self.answer_keys.gather(pairs["hit"])
-            == self.answer_keys.gather(pairs["origin"]),
-            origin_known="origin_known",
         )
+
+    def population(self, pairs: pl.DataFrame) -> str:
+        """A name for this very set of hits. A sample speaks only for the set it was drawn from."""
+        return f"hits-{digest(self.named(pairs).sort(_PAIR).rows())[:16]}"
+
+    def of_pairs(self, pairs: pl.DataFrame, logged: bool, trust_llm: bool = True) -> pl.DataFrame:
+        """For each pair `label` (true where the answer fits), `label_basis` and `sample_weight`."""
+        by_llm = pl.col("labelled_by").str.contains(f"(?i)^({BY_LLM}|llm)").fill_null(False)
+        given = self.table.filter(
+            pl.col("correct").is_not_null() | pl.col("sampling_probability").is_not_null(),
+            ~by_llm | trust_llm,
+        )
+        named = self.named(pairs)
+        given = given.select(
+            *_PAIR,
+            "correct",
+            by_llm=by_llm,
+            weight=pl.when(self._is_sample_of(given, pairs, logged)).then(1 / pl.col("sampling_probability")),
+        )
+        given = given.group_by(_PAIR).agg(pl.all().drop_nulls().last())
         # A label that names no origin is about the logged hit, and says nothing about a replay.
-        unnamed = self._pairs.filter(pl.col("origin_id").is_null() & logged)
-        return (
-            named.join(
-                self._pairs, on=["request_id", "origin_id"], how="left", maintain_order="left"
-            )
-            .join(unnamed, on="request_id", how="left", maintain_order="left", suffix="_logged")
-            .select(
-                label=pl.coalesce(
-                    "correct",
-                    "correct_logged",
-                    pl.when(pl.col("origin_known") | ~pl.col("same_key")).then("same_key"),
-                ),
-                sampling_probability=pl.coalesce(
-                    "sampling_probability", "sampling_probability_logged"
-                ),
-            )
+        unnamed = given.filter(pl.col("origin_id").is_null() & logged)
+        same_key = self.answer_keys.gather(pairs["hit"]) == self.answer_keys.gather(pairs["origin"])
+        found = named.join(given, on=_PAIR, how="left", maintain_order="left").join(
+            unnamed, on="request_id", how="left", maintain_order="left", suffix="_logged"
         )
+        correct, by_llm, weight = (pl.coalesce(name, f"{name}_logged") for name in ("correct", "by_llm", "weight"))
+        by_key = pl.when(pairs["origin_known"] | ~same_key).then(same_key)
+        return found.select(
+            label=pl.when(by_llm).then(pl.coalesce(by_key, correct)).otherwise(pl.coalesce(correct, by_key)),
+            label_basis=pl.when(by_llm & by_key.is_null()).then(pl.lit("llm")).otherwise(pl.lit("label")),
+            sample_weight=weight,
+        )
+
+    def _is_sample_of(self, given: pl.DataFrame, pairs: pl.DataFrame, logged: bool) -> pl.Expr:
+        """A sample that does not say what it was drawn from is taken to be of the logged hits."""
+        drawn_from = pl.col("sampled_from")
+        if given["sampled_from"].count():
+            return drawn_from.eq_missing(self.population(pairs)) | (drawn_from.is_null() & logged)
+        return pl.lit(logged)

@@ -7,8 +7,8 @@ from typing import Any
 import polars as pl
 
 from cachelint.audit.difference import Difference
-from cachelint.audit.exacting import is_exacting
-from cachelint.audit.personal_data import MAY_HOLD, Found, find_personal_data
+from cachelint.pipeline.exacting import is_exacting
+from cachelint.pipeline.personal_data import MAY_HOLD, Found, find_personal_data
 from cachelint.audit.settings import STRICT_CLASSES, AuditSettings
 from cachelint.audit.unrelated import find_unrelated
 from cachelint.log.traffic import Traffic
@@ -141,6 +141,8 @@ class Pairs:
     def token_window(self) -> TokenWindow:
         if not self.settings.use_model:
             raise Skip("drop --no-model")
+        if self.settings.embedder is None:
+            raise Skip("give a local --embedder")
         return self.models.token_window(self.settings.embedder)
 
     @cached_property

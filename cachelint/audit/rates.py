@@ -1,16 +1,19 @@
 """From verdicts to a false-positive rate, with an interval that hides no doubt."""
 
+import math
 from dataclasses import dataclass
 
 import polars as pl
 from scipy.special import betaincinv
+
+from cachelint.audit.estimates import Estimate, estimate
 
 CONFIDENCE = 0.95
 _BASES = ("label", "identical", "rule", "model", "llm")
 
 
 def clopper_pearson(
-    fewest: int, most: int, trials: int, confidence: float = CONFIDENCE
+    fewest: float, most: float, trials: float, confidence: float = CONFIDENCE
 ) -> tuple[float, float]:
     """The exact interval for a count that is only known to lie from `fewest` to `most`."""
     tail = (1 - confidence) / 2
@@ -38,6 +41,8 @@ class Rate:
     undecided: int
     """Not known either way, whatever the model thinks. Its upper end counts these too."""
     past_budget: int
+    sampled: int
+    """Labels that stand for undecided hits too."""
 
     @property
     def at_least(self) -> float:
@@ -49,19 +54,25 @@ class Rate:
 
 
 def rate_of(verdicts: pl.DataFrame) -> Rate:
-    return _rate(**verdicts.select(**_counts()).row(0, named=True))
+    return _rate(estimate(verdicts), **verdicts.select(**_counts()).row(0, named=True))
 
 
 def rates_by(verdicts: pl.DataFrame, groups: pl.Series) -> dict[str | None, Rate]:
     """The worst group first."""
-    counts = verdicts.with_columns(group=groups.cast(pl.String)).group_by("group").agg(**_counts())
+    verdicts = verdicts.with_columns(group=groups.cast(pl.String))
+    counts = verdicts.group_by("group").agg(**_counts())
+    sampled = verdicts.filter(pl.col("sample_weight").count().over("group") > 0)
+    estimates = {name: estimate(rows) for (name,), rows in sampled.group_by("group")}
     ordered = counts.sort("wrong", "hits", "group", descending=[True, True, False])
-    return {row.pop("group"): _rate(**row) for row in ordered.iter_rows(named=True)}
+    return {
+        (name := row.pop("group")): _rate(estimates.get(name), **row)
+        for row in ordered.iter_rows(named=True)
+    }
 
 
 def _counts() -> dict[str, pl.Expr]:
     fit, basis = pl.col("fit"), pl.col("fit_basis")
-    known = (fit != "unsure") & (basis != "model")
+    known = ~pl.col("undecided")
     return {
         "hits": pl.len(),
         **{
@@ -77,14 +88,31 @@ def _counts() -> dict[str, pl.Expr]:
         "known_mismatched": (known & (fit == "wrong")).sum(),
         "undecided": (~known).sum(),
         "past_budget": pl.col("past_budget").sum(),
+        "sampled": pl.col("sample_weight").count(),
     }
 
 
-def _rate(expected: float, bases: str, **counts: int) -> Rate:
+def _rate(sample: Estimate | None, expected: float, bases: str, **counts: int) -> Rate:
     hits, known = counts["hits"], counts["known_mismatched"]
+    interval = clopper_pearson(known, known + counts["undecided"], hits) if hits else None
+    if sample and interval:
+        expected += (sample.low_centre + sample.high_centre) / 2 - sample.model_share
+        widest, narrowed = interval, _with_sample(sample, known, counts["undecided"], hits)
+        interval = max(widest[0], narrowed[0]), min(widest[1], narrowed[1])
     return Rate(
         **counts,
         false_positive_rate=round(expected, 6) / hits if hits else None,
-        interval=clopper_pearson(known, known + counts["undecided"], hits) if hits else None,
+        interval=interval,
         basis="+".join(basis for basis in _BASES if basis in bases.split()) or "none",
+    )
+
+
+def _with_sample(sample: Estimate, known: int, undecided: int, hits: int) -> tuple[float, float]:
+    """The chance in which hits the log has, and the chance in which were labelled, add in squares."""
+    fewest = known + sample.low_centre
+    most = min(hits, known + sample.high_centre + undecided - sample.covered)
+    lower, upper = clopper_pearson(fewest, most, hits)
+    return (
+        fewest / hits - math.hypot(fewest / hits - lower, (sample.low_centre - sample.low) / hits),
+        most / hits + math.hypot(upper - most / hits, (sample.high - sample.high_centre) / hits),
     )

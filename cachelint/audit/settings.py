@@ -26,10 +26,13 @@ class AuditSettings:
     """Models, workloads and content classes where every word counts, beside `STRICT_CLASSES`."""
     lookup_cost: float = 0.00001
     """What one cache lookup costs, in dollars."""
-    embedder: str = DEFAULT_EMBEDDER
-    """The one that the cache used. Only its tokenizer is read."""
+    embedder: str | None = DEFAULT_EMBEDDER
+    """The one that the cache used, if it is a local model. Only its tokenizer is read."""
     use_model: bool = True
     max_model_pairs: int = 10_000
+    judge_url: str = ""
+    judge_model: str = ""
+    max_judge_calls: int = 300
 
 
 def read_events(path: Path, *subjects: str) -> pl.DataFrame:

@@ -1,20 +1,20 @@
 """Settings from `cachelint.toml` or `[tool.cachelint]`. Every key is the name of a flag."""
 
-import difflib
 from pathlib import Path
 from typing import Any
 
 import typer
 
 from cachelint.errors import InputError
-from cachelint.toml_file import check_format_version, read_toml
+from cachelint.toml_file import check_format_version, check_keys, read_toml
 
 FORMAT_VERSION = 1
+DEFAULT_FILES = ("cachelint.toml", "pyproject.toml")
 
 
 def load_config(context: typer.Context, path: Path | None) -> Path | None:
     """Make the file's settings the defaults of this run, below flags and variables."""
-    path = path or next(filter(Path.is_file, map(Path, ["cachelint.toml", "pyproject.toml"])), None)
+    path = path or next(filter(Path.is_file, map(Path, DEFAULT_FILES)), None)
     if path is None:
         return None
     settings = read_toml(path)
@@ -49,11 +49,7 @@ def _flags(command: Any) -> dict[str, Any]:
 
 
 def _check_keys(path: Path, settings: dict[str, Any], known: set[str]) -> None:
-    for key in settings:
-        if key.replace("_", "-") not in known:
-            close = difflib.get_close_matches(key, sorted(known), 1)
-            advice = f'Did you mean "{close[0]}"?' if close else "Keys are the names of flags."
-            raise InputError(f'{path}: "{key}" is not a setting. {advice}')
+    check_keys(path, (key.replace("_", "-") for key in settings), known)
 
 
 def _as_flag_value(path: Path, key: str, value: Any, parameter: Any) -> Any:

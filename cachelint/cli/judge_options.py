@@ -21,7 +21,10 @@ class JudgeOptions:
     ] = None
     embedder: Annotated[
         str | None,
-        option("--embedder", "The cache's embedder. Default: all-mpnet-base-v2.", "NAME|FOLDER"),
+        option("--embedder", "A model, or column:NAME. Default: all-mpnet-base-v2.", "NAME|FOLDER"),
+    ] = None
+    embedder_url: Annotated[
+        str | None, option("--embedder-url", "An OpenAI-compatible API that serves it.", "URL")
     ] = None
     no_model: Annotated[bool, option("--no-model", "Judge by labels and rules alone.")] = False
     max_model_pairs: Annotated[
@@ -45,6 +48,11 @@ class JudgeOptions:
     lookup_cost: Annotated[
         float | None, option("--lookup-cost", "Of one lookup. Default: 0.00001.", "USD", min=0)
     ] = None
+    judge_url: Annotated[
+        str | None, option("--judge-url", "An OpenAI-compatible API that labels a sample.", "URL")
+    ] = None
+    judge_model: Annotated[str | None, option("--judge-model", "The model to ask there.", "NAME")] = None
+    max_judge_calls: Annotated[int, option("--max-judge-calls", "The most calls to it.", "N", min=1)] = 300
 
     @property
     def inputs(self) -> list[Path | None]:
@@ -52,9 +60,11 @@ class JudgeOptions:
 
     def settings(self) -> "AuditSettings":
         from cachelint.audit.settings import AuditSettings
-        from cachelint.log.window import parse_duration
+        from cachelint.durations import parse_duration
+        from cachelint.pipeline.policy import LOGGED_VECTORS
 
         ages = [each if "=" in each else f"default={each}" for each in self.max_age or ()]
+        is_local = not (self.embedder_url or (self.embedder or "").startswith(LOGGED_VECTORS))
         return AuditSettings(
             labels=self.labels,
             changes=self.changes,
@@ -65,9 +75,12 @@ class JudgeOptions:
             },
             strict=tuple(self.strict or ()),
             lookup_cost=AuditSettings.lookup_cost if self.lookup_cost is None else self.lookup_cost,
-            embedder=self.embedder or AuditSettings.embedder,
+            embedder=(self.embedder or AuditSettings.embedder) if is_local else None,
             use_model=not self.no_model,
             max_model_pairs=self.max_model_pairs,
+            judge_url=self.judge_url or "",
+            judge_model=self.judge_model or "",
+            max_judge_calls=self.max_judge_calls,
         )
 
     @contextmanager

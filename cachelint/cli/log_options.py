@@ -1,21 +1,18 @@
 """The options that name a log and the part of it to read."""
 
-import re
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cachelint.cli.config import load_config
-from cachelint.cli.options import option, pairs
+from cachelint.cli.config import DEFAULT_FILES, load_config
+from cachelint.cli.options import changed_flags, option, pairs, without_password
 
 if TYPE_CHECKING:
     from cachelint.log.source import LogSource
 
-_TABLE = "request_logs"
-_LOOKBACK = "7d"
 
 
 @dataclass
@@ -28,7 +25,7 @@ class LogOptions:
             show_default=False,
         ),
     ] = None
-    table: Annotated[str, option("--table", "The ClickHouse table.", "NAME")] = _TABLE
+    table: Annotated[str, option("--table", "The ClickHouse table.", "NAME")] = "request_logs"
     since: Annotated[
         str | None,
         option("--since", "Start: 24h, a date or a time. ClickHouse: 24h; files: all.", "WHEN"),
@@ -36,7 +33,7 @@ class LogOptions:
     until: Annotated[str | None, option("--until", "End, not included.", "WHEN")] = None
     lookback: Annotated[
         str, option("--lookback", "How far before the start to look for origins.", "SPAN")
-    ] = _LOOKBACK
+    ] = "7d"
     model: Annotated[
         list[str] | None, option("--model", "Only this model. Repeatable.", "NAME")
     ] = None
@@ -80,26 +77,7 @@ class LogOptions:
 
     def command_line(self, command: str, *arguments: str) -> str:
         """How to run `command` on the same rows. A password in the URL is left out."""
-        words = [_without_password(source) for source in self.source or ()]
-        words += arguments
-        flags = {
-            "--table": [self.table] * (self.table != _TABLE),
-            "--since": [self.since],
-            "--until": [self.until],
-            "--lookback": [self.lookback] * (self.lookback != _LOOKBACK),
-            "--model": self.model,
-            "--map": self.map,
-            "--gateway": [self.gateway],
-            "--ca-cert": [self.ca_cert and str(self.ca_cert)],
-            "--scope": self.scope,
-            "--shared": self.shared,
-        }
-        for flag, values in flags.items():
-            words += [word for value in values or () if value for word in (flag, value)]
-        return shlex.join(["cachelint", command, *words])
-
-
-def _without_password(source: str) -> str:
-    if "://" not in source:
-        return source
-    return re.sub(r"(://[^:/@]*):.*@", r"\1@", source).partition("?")[0]
+        sources = map(without_password, self.source or ())
+        is_found = self.config and str(self.config) in DEFAULT_FILES
+        flags = changed_flags(replace(self, config=None) if is_found else self)
+        return shlex.join(["cachelint", command, *sources, *arguments, *flags])

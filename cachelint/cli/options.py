@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import inspect
+import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -42,6 +43,23 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in keywords}
     return run
+
+
+def changed_flags(options: Any) -> list[str]:
+    """The words that would set a group of options as it is. A URL loses its password and query."""
+    words = []
+    for field in dataclasses.fields(options):
+        value, flag = getattr(options, field.name), f"--{field.name.replace('_', '-')}"
+        if value != field.default and field.name != "source":
+            for each in value if isinstance(value, list) else [value]:
+                words += [flag] if each is True else [flag, without_password(str(each))]
+    return words
+
+
+def without_password(text: str) -> str:
+    if "://" not in text:
+        return text
+    return re.sub(r"(://[^:/@]*):.*@", r"\1@", text).partition("?")[0]
 
 
 def pairs(flag: str, values: Iterable[str] | None) -> dict[str, str]:

@@ -28,7 +28,7 @@ def overlap(
     from cachelint.render.overlap import overlap_view
     from cachelint.replay.overlap import DEFAULT_POLICIES, overlap
 
-    chosen = policies.load(DEFAULT_POLICIES, judge.embedder)
+    chosen = policies.load(DEFAULT_POLICIES, judge)
     source = log.open()
     if output:
         check_output(output, [".png", ".svg"], source.paths)

@@ -19,7 +19,7 @@ def replay(
     from cachelint.render.replay import replay_view
     from cachelint.replay.replay import DEFAULT_POLICIES, replay
 
-    chosen = policies.load(DEFAULT_POLICIES, judge.embedder)
+    chosen = policies.load(DEFAULT_POLICIES, judge)
     with judge.models() as models, json_even_if_empty(format, "policies"):
         result = replay(log.open(), chosen, judge.settings(), models)
     show(replay_view(result), format)

@@ -45,12 +45,12 @@ ANSWER_PARTS = ("response_body", "finish_reason")
 SCOPE_FIELDS = ("model", "tenant", "locale", "role", "knowledge_version", "config_version")
 TIME_BUCKETS = {"hour": "%Y-%m-%d %H:00", "day": "%Y-%m-%d"}
 
-TRUE_WORDS = ("true", "t", "1", "1.0", "yes", "y", "hit", "semantic hit", "cache hit")
+TRUE_WORDS = ("true", "t", "1", "1.0", "yes", "y", "hit", "semantic hit", "cache hit", "correct")
 FALSE_WORDS = (
-    *("false", "f", "0", "0.0", "no", "n", "none"),
+    *("false", "f", "0", "0.0", "no", "n", "none", "wrong"),
     *("miss", "semantic miss", "cache miss", "bypass", "refresh", "disabled"),
 )
-BLANK_WORDS = ("", "null", "\\n", "n/a", "na", "nan", "nat", "-")
+BLANK_WORDS = ("", "null", "\\n", "n/a", "na", "nan", "nat", "-", "?", "unsure")
 NO_NAMES = ("", "null", "NULL", "None", "undefined", "00000000-0000-0000-0000-000000000000")
 NO_BODIES = ("", "{}", "[]", "null", '"{}"')
 UUID_7 = r"^([0-9a-f]{8}-[0-9a-f]{4})-7[0-9a-f]{3}-"

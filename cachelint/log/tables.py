@@ -31,7 +31,7 @@ _DELIMITERS = ",;\t|"
 _OVERFLOW = "cachelint:overflow"
 
 
-def read_table(path: Path, kinds: Mapping[str, Kind], *required: Collection[str]) -> pl.DataFrame:
+def read_table(path: Path, kinds: Mapping[str, Kind], *required: Collection[str], others: bool = False) -> pl.DataFrame:
     """The columns of `kinds` that a small file has. It needs one name of each of `required`."""
     unreadable = Unreadable()
     with reading(str(path)):
@@ -49,9 +49,10 @@ def read_table(path: Path, kinds: Mapping[str, Kind], *required: Collection[str]
                 raise InputError(
                     f"{path} has no {' or '.join(choices)} column. Add one, with that header."
                 )
+        rest = [name for name in frame.columns if others and name not in present.values()]
         frame = frame.select(
-            cast_checked(f'{path}: "{column}"', pl.selectors.by_name(column).as_expr(), frame.schema[column], kinds[name]).alias(name)
-            for name, column in present.items()
+            *(cast_checked(f'{path}: "{column}"', pl.selectors.by_name(column).as_expr(), frame.schema[column], kinds[name]).alias(name)
+            for name, column in present.items()), *map(pl.selectors.by_name, rest)
         )
     return frame.filter(pl.any_horizontal(pl.all().is_not_null()))
 

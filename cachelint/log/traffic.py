@@ -50,6 +50,10 @@ class Traffic:
     def extractions(self) -> list[Extraction]:
         return list(map(self.templates.extract, self.requests))
 
+    def extractions_by(self, templates: Templates | None) -> list[Extraction]:
+        """By a saved policy's templates, if it has any."""
+        return list(map(templates.extract, self.requests)) if templates else self.extractions
+
     @cached_property
     def workloads(self) -> pl.Series:
         """The workload of each row."""
@@ -64,12 +68,12 @@ class Traffic:
         return {workload: f"{model}/{workload}" for workload, model in commonest.iter_rows()}
 
 
-def load_traffic(source: LogSource, extra: Sequence[str] = ()) -> Traffic:
+def load_traffic(source: LogSource, extra: Sequence[str] = (), keep_bodies: bool = False) -> Traffic:
     """Read the selected rows, with the columns named in `extra` beside the standard ones."""
     for field in ("request_body", "response_body"):
         source.columns.require(field, needed_for="all but diversity and collapse")
     scope = {name: source.column_name(name) for name in source.scope}
-    traffic = read_batches(source.batches(extra), scope, source.coverage, source.unreadable)
+    traffic = read_batches(source.batches(extra), scope, source.coverage, source.unreadable, keep_bodies)
     if traffic is None:
         raise source.nothing_to_check(0)
     if not traffic.requests:
@@ -85,6 +89,7 @@ def read_batches(
     scope: dict[str, str],
     coverage: Callable[[int, int], Coverage],
     unreadable: Unreadable,
+    keep_bodies: bool = False,
 ) -> Traffic | None:
     requests = _Numbered[Request](lambda each: (each.sent_key, each.partial))
     answers = _Numbered[Answer](lambda each: each)
@@ -100,7 +105,7 @@ def read_batches(
         ANSWER_PARTS, lambda *parts: answers.number(parse_answer(*parts)), unreadable
     )
     frames = [
-        batch.drop(_BODIES, strict=False).with_columns(
+        batch.drop(ANSWER_PARTS if keep_bodies else _BODIES, strict=False).with_columns(
             request=pl.Series(request_numbers.of(batch), dtype=pl.UInt32),
             reply=pl.Series(reply_numbers.of(batch), dtype=pl.UInt32),
         )

@@ -1,14 +1,12 @@
 """The stretch of time that a command looks at."""
 
-import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+from cachelint.durations import DURATION, parse_duration
 from cachelint.errors import InputError
 
 DEFAULT_LOOKBACK = "7d"
-_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-_DURATION = re.compile(r"(\d{1,6}(?:\.\d+)?) ?([smhdw])(?:ec(?:ond)?|in(?:ute)?|our|r|ay|eek)?s?")
 
 
 @dataclass(frozen=True)
@@ -56,16 +54,9 @@ def show_time(moment: datetime | None) -> str:
     )
 
 
-def parse_duration(name: str, text: str) -> timedelta:
-    match = _DURATION.fullmatch(text.strip().lower())
-    if not match or text.strip().lower().endswith("ms"):
-        raise InputError(f"{name} {text!r} is not a duration. Write it like 30m, 24h or 7d.")
-    return min(timedelta(**{_UNITS[match[2]]: float(match[1])}), timedelta(days=36_500))
-
-
 def _parse_moment(name: str, text: str, now: datetime) -> datetime:
     try:
-        if _DURATION.fullmatch(text.strip().lower()):
+        if DURATION.fullmatch(text.strip().lower()):
             return now - parse_duration(name, text)
         moment = datetime.fromisoformat(text.strip().removesuffix("UTC").strip())
     except ValueError:

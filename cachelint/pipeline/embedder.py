@@ -14,6 +14,9 @@ from cachelint.pipeline.store import Store, store_key
 
 Vectors = NDArray[np.float32]
 
+ROUNDING = 1e-6
+"""Below this, float32 similarities differ by the order of their sums alone, and count as equal."""
+
 _TOKENS_PER_BATCH = 768
 _TEXTS_TOKENISED_AT_ONCE = 512
 _CHARACTERS_PER_TOKEN = 8
@@ -111,6 +114,15 @@ class Embedder:
                 computed |= fresh
                 advance(sum(lengths[at] for at in batch))
         return computed
+
+
+def unit_rows(rows: Any) -> Vectors:
+    """Raises `ValueError` unless these are vectors of one length, each with a direction."""
+    vectors = np.array(rows, np.float64)
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    if vectors.ndim != 2 or not (np.isfinite(lengths) & (lengths > 0)).all():
+        raise ValueError("not vectors")
+    return np.asarray(vectors / lengths, np.float32)
 
 
 def _head(text: str, length: int) -> str:

@@ -1,18 +1,43 @@
 """The models of one run, each found and loaded only when first needed."""
 
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
+from typing import TYPE_CHECKING
 
 from cachelint.pipeline.embedder import Embedder
 from cachelint.pipeline.entailment import Entailment
-from cachelint.pipeline.progress import Progress, silent
+from cachelint.pipeline.progress import Advance, Progress, silent
 from cachelint.pipeline.store import Store, store_path
 from cachelint.pipeline.token_window import TokenWindow
+
+if TYPE_CHECKING:
+    from cachelint.pipeline.remote_embedder import RemoteEmbedder
 
 
 class Models:
     def __init__(self, use_cache: bool = True, progress: Progress = silent) -> None:
         self.store = Store(store_path() if use_cache else None)
-        self.progress = progress
-        self.embedder = cache(lambda name: Embedder(name, self.store, progress))
-        self.entailment = cache(lambda name: Entailment(name, self.store, progress))
+        self._progress = progress
+        self.embedder = cache(self._embedder)
+        self.entailment = cache(lambda name: Entailment(name, self.store, self.progress))
         self.token_window = cache(TokenWindow)
+
+    def progress(self, description: str, total: int | None) -> AbstractContextManager[Advance]:
+        return self._progress(description, total)
+
+    @contextmanager
+    def quiet(self) -> Iterator[None]:
+        """For small steps of work that already shows its progress."""
+        shown, self._progress = self._progress, silent
+        try:
+            yield
+        finally:
+            self._progress = shown
+
+    def _embedder(self, name: str, url: str = "") -> "Embedder | RemoteEmbedder":
+        if not url:
+            return Embedder(name, self.store, self.progress)
+        from cachelint.pipeline.remote_embedder import RemoteEmbedder  # Slow to import.
+
+        return RemoteEmbedder(name, url, self.store, self.progress)

@@ -1,50 +1,92 @@
-"""A cache policy as data, and the key that it gives a request."""
+"""A cache policy, as data."""
 
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Literal
 
-from cachelint.pipeline.templates import Extraction
-from cachelint.request.canonical import Request
+from cachelint.pipeline.classifier import Classifier
+from cachelint.pipeline.functions import Function
+from cachelint.pipeline.message_text import MessageText
+from cachelint.pipeline.templates import Templates
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-mpnet-base-v2"
 DEFAULT_THRESHOLD = 0.95
+LOGGED_VECTORS = "column:"
+"""An embedder named `column:NAME` is the vectors in that column of the log."""
 
-
-class CacheKey(NamedTuple):
-    partition: Hashable
-    """Only requests with equal partitions may share an answer."""
-    text: str
-    """What is embedded, to find the nearest entry in the partition."""
+UNITS = {"cosine-similarity": (1, 0), "cosine-distance": (-1, 1), "gptcache": (2, -1)}
+"""The slope and offset that turn a threshold in each unit into a cosine similarity."""
 
 
 @dataclass(frozen=True)
 class Policy:
+    """docs/policies.md describes each setting."""
+
     name: str
     description: str = ""
-    embed: Literal["prompt", "payload", "nothing"] = "payload"
-    embedder: str = DEFAULT_EMBEDDER
-    threshold: float = DEFAULT_THRESHOLD
-    """Cosine similarity."""
-    scope: Literal["all"] | tuple[str, ...] = "all"
-    match_context: bool = True
-    check: Literal["none", "fingerprint", "identical"] = "none"
+    cache: bool = True
 
-    def key(
-        self, request: Request, extraction: Extraction, scope: Mapping[str, object]
-    ) -> CacheKey:
-        names = sorted(scope) if self.scope == "all" else self.scope
-        partition: list[object] = [scope.get(name) for name in names]
-        if self.match_context:
-            partition.append(extraction.context)
-        # Looking up by the check, rather than checking the nearest entry, never loses a true
-        # repeat to another entry that the embedder cannot tell from it.
-        if self.check == "fingerprint":
-            partition.append(extraction.fingerprint)
-        elif self.check == "identical":
-            partition.append(request.key)
-        if self.embed == "nothing":
-            return CacheKey(tuple(partition), "")
-        return CacheKey(
-            tuple(partition), request.prompt_text if self.embed == "prompt" else extraction.text
+    embed: Literal["prompt", "payload", "messages", "nothing"] | Function = "payload"
+    messages: MessageText = field(default_factory=MessageText)
+    embedder: str = DEFAULT_EMBEDDER
+    embedder_url: str = ""
+    stands_in_for: str = ""
+    threshold: float = DEFAULT_THRESHOLD
+    """Cosine similarity, whatever unit the file has it in."""
+    threshold_unit: str = "cosine-similarity"
+    threshold_setting: str = ""
+
+    scope: Literal["all"] | tuple[str, ...] | Function = "all"
+    required_scope: tuple[str, ...] = ()
+    match: Literal["context", "settings", "all-but-question", "nothing"] = "context"
+
+    check: Literal["none", "fingerprint", "identical", "settings", "verify", "adaptive"] = "none"
+    verifier: Literal["local", "llm"] | Function = "local"
+    verifier_cost: float = 0.0
+    """Of one call, in dollars."""
+    error_budget: float = 0.02
+    classifier: Classifier | None = None
+    confidence: float = 0.95
+
+    ttl: timedelta | None = None
+    hit_refreshes_ttl: bool = False
+    capacity: int = 0
+    eviction: Literal["lru", "fifo"] = "lru"
+    evict_at_once: int = 1
+    invalidate: bool = False
+    store_unfit: bool = True
+    honour_bypass: bool = False
+
+    workloads: Mapping[str, "Policy"] = field(default_factory=dict)
+    templates: Templates | None = None
+
+    def for_workload(self, workload: str) -> "Policy":
+        return self.workloads.get(workload, self)
+
+    @property
+    def variants(self) -> list["Policy"]:
+        return [self, *self.workloads.values()]
+
+    @property
+    def reads_bodies(self) -> bool:
+        """The team's own functions get each request as it was logged."""
+        return any(
+            isinstance(setting, Function)
+            for each in self.variants
+            for setting in (each.embed, each.scope, each.verifier)
         )
+
+    @property
+    def serves_repeats_at_once(self) -> bool:
+        """An equal fingerprint needs no search and no check."""
+        return self.check in ("fingerprint", "verify", "adaptive") or self.classifier is not None
+
+    @property
+    def vector_column(self) -> str | None:
+        is_logged = self.embedder.startswith(LOGGED_VECTORS)
+        return self.embedder.removeprefix(LOGGED_VECTORS) if is_logged else None
+
+    def in_own_unit(self, similarity: float) -> float:
+        slope, offset = UNITS[self.threshold_unit]
+        return round((similarity - offset) / slope, 6) + 0.0

@@ -32,6 +32,11 @@ class Family(NamedTuple):
         return digest([self.system, self.shape, self.scaffold and self.scaffold.id])[:6]
 
 
+def default_slots(family: Family) -> frozenset[str]:
+    """An unknown JSON scaffold would drown its payload, so all of it is compared exactly."""
+    return frozenset(() if family.shape else [slot_id(WHOLE_QUESTION)])
+
+
 class Template(NamedTuple):
     family: Family
     payload_slots: frozenset[str]
@@ -114,8 +119,7 @@ class Templates:
         parts = self.parts(request)
         wanted = self.payload_slots.get(parts.family)
         if wanted is None:
-            # An unknown JSON scaffold would drown its payload, so all of it is compared exactly.
-            wanted = frozenset(() if parts.layout.values else [slot_id(WHOLE_QUESTION)])
+            wanted = default_slots(parts.family)
         names = [name for name in parts.slots if slot_id(name) in wanted]
 
         def rest(role: str, cut: Cut) -> object:

@@ -17,11 +17,13 @@ from cachelint.pipeline.models import Models
 from cachelint.pipeline.passages import Passages
 
 # A wrong "correct" costs more than a wrong "wrong", so it needs more certainty.
-CORRECT_BELOW = 0.15
+CORRECT_BELOW = 0.06
 WRONG_ABOVE = 0.7
 WEIGHTS = Path(__file__).with_name("verifier_weights.json")
 # Where every word counts, the odds that a differing text needs another answer are this much higher.
 _STRICT_LOG_ODDS = 3.0
+# And this much lower where only letter case or the closing mark differs.
+_SAME_WORDS_LOG_ODDS = 2.0
 
 Floats = NDArray[np.float64]
 
@@ -61,7 +63,9 @@ class Verifier:
         chances = []
         for passages, is_strict in zip(differences, strict, strict=True):
             worst = max((log_odds[pair] for pair in passages.pairs), default=0.0)
-            if is_strict and any(_changes_a_word(*pair) for pair in passages.pairs):
+            if passages.pairs and not any(_changes_a_word(*pair) for pair in passages.pairs):
+                worst -= _SAME_WORDS_LOG_ODDS
+            elif is_strict:
                 worst = max(worst + _STRICT_LOG_ODDS, 0.0)
             chances.append(round(float(expit(worst if passages.complete else max(worst, 0.0))), 6))
         return chances

@@ -166,9 +166,11 @@ def unchecked_notes(result: Audit) -> list[str]:
         f"{counted(result.unflagged_requests, 'request')} with no hit flag counted as misses.": result.unflagged_requests,
         f"{counted(rate.past_budget, 'hit')} lay past --max-model-pairs; the rate takes them from a sample.": rate.past_budget,
         f"{counted(result.findings_hidden, 'finding')} hidden by --select or --ignore.": result.findings_hidden,
+        f"The rate and its interval rest on a sample of {counted(rate.sampled, 'label')}.": rate.sampled,
         "No model read the unsure hits, because of --no-model.": rate.unsure
         and not result.used_model,
-        "The model's verdicts move the rate; only labels narrow the interval.": by_model
+        "The model's verdicts move the rate; `cachelint label` narrows the interval.": by_model
+        and not rate.sampled
         and rate.undecided > 0.05 * rate.hits,
     }
     return [note for note, applies in notes.items() if applies]

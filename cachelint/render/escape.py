@@ -4,6 +4,7 @@ import re
 
 # Control characters, and those that reorder the text around them.
 _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+FORMULA_START = r"^\s*[=+@-]"
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$!#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 
 
@@ -17,4 +18,4 @@ def for_markdown(text: str) -> str:
 
 def for_spreadsheet(text: str) -> str:
     text = printable(text)
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    return f"'{text}" if re.match(FORMULA_START, text) else text

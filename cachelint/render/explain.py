@@ -7,12 +7,12 @@ from cachelint.log.window import show_time
 from cachelint.render.diff import marked_difference
 from cachelint.render.rates import basis_phrase
 from cachelint.render.view import Block, Cell, Paragraph, Span, Table, Tone, View
-from cachelint.render.words import NOTHING, coverage_keys, coverage_line
+from cachelint.percentages import NOTHING
+from cachelint.render.words import coverage_keys, coverage_line, shortened
 from cachelint.request.canonical import Request
 from cachelint.request.embedded_json import dump_json
 
 _TONES: dict[str, Tone] = {"wrong": "bad", "unsure": "warn", "correct": "good"}
-_ANSWER_SHOWN = 400
 
 
 def explain_view(result: Explanation) -> View:
@@ -41,14 +41,14 @@ def explain_view(result: Explanation) -> View:
     elif hit.request:
         blocks += [
             Paragraph(Span("Question", "strong")),
-            Paragraph(_shortened(hit.request.question), indent=2),
+            Paragraph(shortened(hit.request.question), indent=2),
             None,
         ]
     if answer := result.answer:
         text = " ".join([answer.text, *answer.tool_calls, answer.error]).strip()
         blocks += [
             Paragraph(Span("Answer served", "strong")),
-            Paragraph(_shortened(text) or "(empty)", indent=2),
+            Paragraph(shortened(text) or "(empty)", indent=2),
             None,
         ]
     blocks += _similarity_blocks(result)
@@ -150,11 +150,6 @@ def _verdict_line(verdict: dict[str, Any]) -> Paragraph:
         why = "nothing settles it" if word == "unsure" else f"basis: {basis_phrase(basis)}"
     kind = f" ({verdict['kind']})" if verdict["kind"] else ""
     return Paragraph(Span("Verdict", "strong"), ": ", Span(word, _TONES[word]), f"{kind}; {why}.")
-
-
-def _shortened(text: str) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= _ANSWER_SHOWN else f"{text[:_ANSWER_SHOWN]}..."
 
 
 def _side_keys(side: Side) -> dict[str, Any]:

@@ -12,19 +12,21 @@ import orjson
 from cachelint.errors import InputError
 
 
-def check_output(path: Path, suffixes: Iterable[str], inputs: Iterable[Path | None]) -> None:
+def check_output(path: Path, suffixes: Iterable[str], inputs: Iterable[Path | None], new: bool = False) -> None:
     """Refuse a bad path before the work is done."""
     suffixes = list(suffixes)
     if suffixes and path.suffix.lower() not in suffixes:
         raise InputError(f"Cannot write {path}: the name must end in {' or '.join(suffixes)}.")
     if path.is_dir():
         raise InputError(f"Cannot write {path}: it is a folder. Name a file.")
+    if new and path.exists():
+        raise InputError(f"Cannot write {path}: it exists, and may hold work. Choose another name.")
     if path.exists() and any(each and each.exists() and path.samefile(each) for each in inputs):
         raise InputError(f"Cannot write {path}: it is an input. Choose another name.")
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    with writing_whole(path) as file:
+def write_whole(path: Path, content: bytes, private: bool = False) -> None:
+    with writing_whole(path, private) as file:
         file.write(content)
 
 

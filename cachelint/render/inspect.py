@@ -8,7 +8,8 @@ from cachelint.log.inspect import Inspection
 from cachelint.log.source import Coverage
 from cachelint.log.window import show_time
 from cachelint.render.view import Block, Paragraph, Span, Table, View
-from cachelint.render.words import counted, coverage_keys, coverage_line, coverage_warnings, percent
+from cachelint.percentages import percent
+from cachelint.render.words import counted, coverage_keys, coverage_line, coverage_warnings
 
 _USES = {
     "request_body": "every command beyond triage",

@@ -2,17 +2,11 @@
 
 from typing import Any
 
+from cachelint.pipeline.policy import Policy
 from cachelint.render.rates import RATE_HEADERS, basis_phrase, beside_the_rate, rate_cells
 from cachelint.render.view import Block, Cell, Paragraph, Span, Table, View
-from cachelint.render.words import (
-    counted,
-    coverage_keys,
-    coverage_line, coverage_warnings,
-    dollars,
-    listing,
-    number,
-    percent,
-)
+from cachelint.percentages import percent
+from cachelint.render.words import counted, coverage_keys, coverage_line, coverage_warnings, dollars, listing, number
 from cachelint.replay.replay import Figures, PolicyResult, Replay
 
 _MODELS_SHOWN = 10
@@ -54,6 +48,9 @@ def replay_view(result: Replay) -> View:
             "name": each.policy.name,
             "embedder": each.policy.embedder,
             "threshold": each.policy.threshold,
+            "stands_in_for": _stood_in_for(each.policy) or None,
+            "verifier_calls": each.verifier_calls,
+            "verifier_cost_usd": each.verifier_cost_usd,
         }
         | figure_keys(each.overall)
         | {
@@ -113,8 +110,10 @@ def policy_sentence(result: PolicyResult) -> str:
         sentence += f" (with {also})"
     if rate.unsure:
         sentence += f" and {rate.unsure:,} unsure"
+    if result.policy.name == "raw" or result.policy.stands_in_for:
+        sentence += f", and agrees with the log on {percent(figures.agreement_with_log)} of requests"
     if result.policy.name == "raw":
-        return f"{sentence}, and agrees with the log on {percent(figures.agreement_with_log)} of requests."
+        return f"{sentence}."
     unsure = f" and {figures.unsure_hits_lost:,} unsure" if figures.unsure_hits_lost else ""
     return (
         f"{sentence}: against raw it removes {counted(figures.wrong_hits_removed, 'wrong hit')} "
@@ -130,6 +129,11 @@ def replay_notes(result: Replay) -> list[str]:
     notes = [
         f"Basis for {listing(names, 6)}: {basis_phrase(basis)}." for basis, names in bases.items()
     ]
+    for each in result.policies:
+        notes += policy_notes(each.policy)
+        if each.verifier_calls:
+            cost = f"about {dollars(each.verifier_cost_usd)}" if each.verifier_cost_usd else "no fee"
+            notes.append(f"{each.policy.name} made {counted(each.verifier_calls, 'verifier call')}, for {cost}.")
     if any(each.overall.saved_usd is not None for each in result.policies):
         notes.append("Savings leave out wrong hits, and estimate the cost of logged hits.")
     if result.not_replayed:
@@ -142,6 +146,21 @@ def replay_notes(result: Replay) -> list[str]:
             "raw differs from the logged cache. Set --embedder and --threshold to match it."
         )
     return notes
+
+
+def policy_notes(policy: Policy) -> list[str]:
+    if not policy.stands_in_for:
+        return []
+    own = f"{policy.in_own_unit(policy.threshold):g}"
+    notes = [f"{policy.name}: {policy.threshold_setting} = {own} means cosine similarity {policy.threshold:g}."]
+    if real := _stood_in_for(policy):
+        notes.append(f"{policy.name}: the local {policy.embedder} stands in for {real}.")
+    return notes
+
+
+def _stood_in_for(policy: Policy) -> str:
+    is_real = policy.embedder_url or policy.vector_column or policy.embedder == policy.stands_in_for
+    return "" if is_real else policy.stands_in_for
 
 
 def figure_keys(figures: Figures) -> dict[str, Any]:

@@ -24,8 +24,8 @@ _STYLES: dict[Tone, str] = {
 _WIDTH_OF_A_PIPE = 100
 
 
-def print_blocks(blocks: Iterable[Block]) -> None:
-    console = Console(markup=False, emoji=False, highlight=False)
+def print_blocks(blocks: Iterable[Block], to_error: bool = False) -> None:
+    console = Console(markup=False, emoji=False, highlight=False, stderr=to_error)
     if not console.is_terminal and "COLUMNS" not in os.environ:
         console.width = _WIDTH_OF_A_PIPE
     for block in blocks:

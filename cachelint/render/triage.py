@@ -4,16 +4,8 @@ from dataclasses import asdict, fields
 
 from cachelint.log.window import show_time
 from cachelint.render.view import Block, Lines, NextCommand, Paragraph, Span, Table, Tone, View
-from cachelint.render.words import (
-    NOTHING,
-    counted,
-    coverage_keys,
-    coverage_line, coverage_warnings,
-    listing,
-    minute,
-    number,
-    percent,
-)
+from cachelint.percentages import NOTHING, percent
+from cachelint.render.words import counted, coverage_keys, coverage_line, coverage_warnings, listing, minute, number
 from cachelint.triage.collapse import Collapse, Entry
 from cachelint.triage.diversity import Diversity, Group
 from cachelint.triage.status import Status

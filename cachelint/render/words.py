@@ -1,33 +1,12 @@
 """Figures and lists as people read them."""
 
-import math
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 from cachelint.log.source import Coverage
 from cachelint.render.view import Paragraph, Span
-
-NOTHING = "-"
-
-
-def percent(share: float | None) -> str:
-    """Never rounds a share to 0% or 100% that is not."""
-    if share is None:
-        return NOTHING
-    if 0 < share < 0.0005:
-        return "<0.1%"
-    if 0.9995 <= share < 1:
-        return ">99.9%"
-    return f"{share:.0%}" if share in (0, 1) else f"{share:.1%}"
-
-
-def percent_range(interval: tuple[float, float] | None) -> str:
-    """Rounded outwards."""
-    if interval is None:
-        return NOTHING
-    low, high = math.floor(interval[0] * 1000) / 1000, math.ceil(interval[1] * 1000) / 1000
-    return f"{percent(low)[:-1]}-{percent(high)}"
+from cachelint.percentages import NOTHING
 
 
 def number(value: float | None, decimals: int = 0) -> str:
@@ -50,6 +29,11 @@ def listing(names: Sequence[str], most: int = 3) -> str:
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def shortened(text: str, most: int = 400) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= most else f"{text[:most]}..."
 
 
 def coverage_line(coverage: Coverage) -> Paragraph:

@@ -1,72 +1,106 @@
 """A log's requests as one policy's cache would see them."""
 
+import sys
 from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from contextlib import redirect_stdout
 
 import numpy as np
+import orjson
 import polars as pl
 
-from cachelint.errors import InputError, NoEvidenceError
-from cachelint.log.fields import SCOPE_FIELDS
-from cachelint.log.traffic import Traffic
+from cachelint.errors import InputError
+from cachelint.log.fields import FIELDS, REQUEST_PARTS
+from cachelint.log.source import LogSource
+from cachelint.log.traffic import Traffic, load_traffic
+from cachelint.pipeline.embedder import Vectors, unit_rows
+from cachelint.pipeline.functions import Function, FunctionError
+from cachelint.pipeline.keys import CacheKey, cache_key
 from cachelint.pipeline.models import Models
-from cachelint.pipeline.policy import CacheKey, Policy
+from cachelint.pipeline.policy import Policy
+from cachelint.replay.cache import MISS, Places
 from cachelint.replay.simulator import Lookups
+from cachelint.request.parse import request_fields
+
+Keys = list[CacheKey | None]
+
+
+def traffic_for(source: LogSource, policies: Sequence[Policy], more: Sequence[str] = ()) -> Traffic:
+    """With whatever the policies read beyond the standard fields."""
+    named = [name for each in policies if isinstance(each.scope, tuple) for name in each.scope]
+    named += filter(None, (each.vector_column for each in policies))
+    extra = [name for name in dict.fromkeys(named) if name not in FIELDS]
+    return load_traffic(source, [*extra, *more], any(each.reads_bodies for each in policies))
 
 
 def replayable(traffic: Traffic) -> pl.DataFrame:
-    rows = traffic.rows.filter("selected", pl.col("request").is_not_null())
-    if rows.is_empty():
-        raise NoEvidenceError(
-            f"Every request body in {traffic.coverage.source} is blank or redacted, "
-            "so nothing was checked. Turn on the logging of bodies."
-        )
-    return rows
+    return traffic.rows.filter("selected", pl.col("request").is_not_null())
 
 
-def scope_columns(policies: list[Policy]) -> list[str]:
-    """The columns that `policies` name beyond the standard scope, which must be read too."""
-    named = (name for policy in policies if policy.scope != "all" for name in policy.scope)
-    return [name for name in dict.fromkeys(named) if name not in SCOPE_FIELDS]
+def cache_keys(policy: Policy, traffic: Traffic, rows: pl.DataFrame) -> Keys:
+    columns = dict(traffic.scope)
+    if isinstance(policy.scope, tuple):
+        columns = {name: name if name in FIELDS else f"column:{name}" for name in policy.scope}
+        columns |= {"model": "model"}
+    elif isinstance(policy.scope, Function):
+        columns |= {name: name for name in ("model", "tenant", "user", "conversation_id")}
+    parts = REQUEST_PARTS if policy.reads_bodies else ()
+    values = [rows.get_column(name, default=pl.Series([None] * len(rows))) for name in (*parts, *columns.values())]
+    extractions = traffic.extractions_by(policy.templates)
+    seen = list(zip(rows["request"].to_list(), *(each.to_list() for each in values), strict=True))
+    keys: dict[Hashable, CacheKey | None] = {}
+    with redirect_stdout(sys.stderr):
+        for place, row in enumerate(seen):
+            if row in keys:
+                continue
+            at, bodies, scope = row[0], row[1 : 1 + len(parts)], row[1 + len(parts) :]
+            body = orjson.dumps(request_fields(*bodies)).decode() if parts else ""
+            try:
+                keys[row] = cache_key(
+                    policy, traffic.requests[at], extractions[at], dict(zip(columns, scope, strict=True)), body
+                )
+            except FunctionError as error:
+                raise failed_on(rows["request_id"][place], error) from error
+    return [keys[row] for row in seen]
 
 
-def lookups_for(policy: Policy, traffic: Traffic, rows: pl.DataFrame, models: Models) -> Lookups:
-    keys = _cache_keys(policy, traffic, rows)
+def failed_on(request_id: str, error: FunctionError) -> InputError:
+    return InputError(f"{error} on request {request_id}. Correct the function.")
+
+
+def lookups_for(policy: Policy, keys: Keys, rows: pl.DataFrame, models: Models) -> Lookups:
+    partitions = numbered(key and key.scope_key for key in keys)
+    if column := policy.vector_column:
+        return Lookups(partitions, np.arange(len(keys)), _logged_vectors(rows, column))
     texts_in = defaultdict(set)
-    for partition, text in keys:
-        texts_in[partition].add(text)
+    for key in filter(None, keys):
+        texts_in[key.scope_key].add(key.text)
     # Where a partition has one text, every similarity is 1, and no model is needed to know it.
     texts = sorted({text for found in texts_in.values() if len(found) > 1 for text in found})
     number = {text: at for at, text in enumerate(texts)}
-    return Lookups(
-        [key.partition for key in keys],
-        np.array(
-            [number[text] if len(texts_in[partition]) > 1 else -1 for partition, text in keys]
-        ),
-        models.embedder(policy.embedder).embed(texts) if texts else np.empty((0, 0), np.float32),
-    )
+    places = [number[key.text] if key and len(texts_in[key.scope_key]) > 1 else -1 for key in keys]
+    vectors = np.empty((0, 0), np.float32)
+    if texts:
+        vectors = models.embedder(policy.embedder, policy.embedder_url).embed(texts)
+    return Lookups(partitions, np.array(places), vectors)
 
 
-def _cache_keys(policy: Policy, traffic: Traffic, rows: pl.DataFrame) -> list[CacheKey]:
-    columns = traffic.scope
-    if policy.scope != "all":
-        columns = {
-            name: name
-            if name in rows.columns and name in (*SCOPE_FIELDS, *traffic.logged)
-            else f"column:{name}"
-            for name in policy.scope
-        }
-        if missing := [name for name, column in columns.items() if column not in rows.columns]:
+def numbered(values: Iterable[Hashable]) -> Places:
+    """Equal numbers for equal values, and `MISS` for `None`."""
+    numbers: dict[Hashable, int] = {None: MISS}
+    return np.array([numbers.setdefault(value, len(numbers)) for value in values], np.int64)
+
+
+def _logged_vectors(rows: pl.DataFrame, column: str) -> Vectors:
+    vectors = []
+    for request_id, text in rows.select("request_id", f"column:{column}").iter_rows():
+        try:
+            vectors.append(unit_rows([orjson.loads(text)])[0])
+            if len(vectors[-1]) != len(vectors[0]):
+                raise ValueError
+        except (ValueError, TypeError) as error:
             raise InputError(
-                f'Policy {policy.name} is scoped by "{missing[0]}", which was not read.'
-            )
-    seen = rows.select(
-        "request",
-        *(pl.col(column).alias(f"scope {at}") for at, column in enumerate(columns.values())),
-    ).rows()
-    keys = {
-        (at, *values): policy.key(
-            traffic.requests[at], traffic.extractions[at], dict(zip(columns, values, strict=True))
-        )
-        for at, *values in set(seen)
-    }
-    return [keys[each] for each in seen]
+                f'Request {request_id} has no vector like the others in "{column}". '
+                "Narrow the window, or name a model with --embedder."
+            ) from error
+    return np.stack(vectors)

@@ -1,23 +1,20 @@
 """`cachelint overlap`: can any threshold separate right matches from wrong ones?"""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from cachelint.audit.judge import CORRECT, WRONG, Judge
-from cachelint.audit.pairs import replayed_pairs
 from cachelint.audit.rates import Rate, rate_of
 from cachelint.audit.settings import AuditSettings
 from cachelint.log.source import Coverage, LogSource
-from cachelint.log.traffic import load_traffic
 from cachelint.pipeline.models import Models
 from cachelint.pipeline.policy import Policy
 from cachelint.pipeline.policy_file import load_policy
-from cachelint.replay.lookups import lookups_for, replayable, scope_columns
-from cachelint.replay.simulator import MISS, NEVER, simulate
+from cachelint.replay.lookups import traffic_for
+from cachelint.replay.trial import Trial
 
 DEFAULT_POLICIES = ("raw", "extract")
 DEFAULT_BUDGET = 0.05
@@ -66,7 +63,7 @@ def overlap(
     budget: float = DEFAULT_BUDGET,
 ) -> Overlap:
     policies = list(policies or map(load_policy, DEFAULT_POLICIES))
-    traffic = load_traffic(source, scope_columns(policies))
+    traffic = traffic_for(source, policies)
     return overlap_traffic(
         Judge(traffic, settings or AuditSettings(), models or Models()), policies, budget
     )
@@ -81,34 +78,18 @@ def overlap_traffic(
 
 
 def _measure(policy: Policy, judge: Judge, budget: float) -> PolicyOverlap:
-    rows = replayable(judge.traffic)
-    numbers = rows["row"].to_numpy()
+    # A check that calls a model or keeps a state would hide what the similarity alone can do.
+    checks = ("verify", "adaptive")
+    trial = Trial(replace(policy, check="none") if policy.check in checks else policy, judge)
     thresholds = sorted({*THRESHOLDS, policy.threshold})
-    *runs, neighbours = simulate(
-        lookups_for(policy, judge.traffic, rows, judge.models), [*thresholds, NEVER]
-    )
-    found = neighbours.nearest != MISS
-    formed = [
-        replayed_pairs(judge.traffic, numbers[mask], numbers[run.nearest[mask]])
-        for run, mask in [*((run, run.served) for run in runs), (neighbours, found)]
-    ]
-    # The policy's own hits say which workloads have collapsed; looser matches would all look so.
-    distinct = pl.concat([formed[thresholds.index(policy.threshold)], *formed]).unique(
-        maintain_order=True
-    )
-    typical = pl.int_range(len(distinct), eager=True) < len(
-        formed[thresholds.index(policy.threshold)]
-    )
-    verdicts = judge.judge(distinct, typical=typical).verdicts
-    *swept, nearest = (
-        pairs.select("hit", "origin").join(verdicts, on=["hit", "origin"], maintain_order="left")
-        for pairs in formed
-    )
+    neighbours, similarity = trial.nearest_earlier()
+    formed = [run.pairs for run in trial.sweep(thresholds)]
+    *swept, nearest = judge.judge_all([*formed, neighbours], thresholds.index(policy.threshold))
     sweep = [
-        Point(threshold, len(hits) / len(rows), rate_of(hits))
+        Point(threshold, len(hits) / len(trial.rows), rate_of(hits))
         for threshold, hits in zip(thresholds, swept, strict=True)
     ]
-    similarity, fit = neighbours.similarity[found].clip(0, 1), nearest["fit"].to_numpy()
+    similarity, fit = similarity.clip(0, 1), nearest["fit"].to_numpy()
     correct, wrong = similarity[fit == CORRECT], similarity[fit == WRONG]
     unsure = similarity[(fit != CORRECT) & (fit != WRONG)]
     counts = [np.histogram(each, BIN_EDGES)[0] for each in (correct, wrong, unsure)]
@@ -128,12 +109,11 @@ def _measure(policy: Policy, judge: Judge, budget: float) -> PolicyOverlap:
     )
 
 
-def _auc(correct: NDArray[np.float32], wrong: NDArray[np.float32]) -> float:
-    from sklearn.metrics import roc_auc_score
-
+def _auc(correct: NDArray[np.float64], wrong: NDArray[np.float64]) -> float:
     # Rounded, so that texts the embedder cannot tell apart tie.
-    scores = np.concatenate([correct, wrong]).astype(np.float64).round(5)
-    return float(roc_auc_score(np.arange(len(scores)) < len(correct), scores))
+    ordered, scores = np.sort(wrong.round(5)), correct.round(5)
+    beaten = np.searchsorted(ordered, scores, "left") + np.searchsorted(ordered, scores, "right")
+    return float(beaten.mean() / 2 / len(wrong))
 
 
 def _nearest_within(

@@ -1,21 +1,19 @@
 """`cachelint replay`: policies side by side on the same traffic, under the same judge."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from cachelint.audit.judge import CORRECT, UNSURE, WRONG, Judge, Judgement
-from cachelint.audit.pairs import replayed_pairs
 from cachelint.audit.rates import Rate, rate_of
 from cachelint.audit.settings import AuditSettings
 from cachelint.log.source import Coverage, LogSource
-from cachelint.log.traffic import load_traffic
 from cachelint.pipeline.models import Models
 from cachelint.pipeline.policy import Policy
 from cachelint.pipeline.policy_file import load_policy
-from cachelint.replay.lookups import lookups_for, replayable, scope_columns
-from cachelint.replay.simulator import simulate
+from cachelint.replay.lookups import traffic_for
+from cachelint.replay.trial import Trial
 
 DEFAULT_POLICIES = ("raw", "extract", "fingerprint", "exact")
 
@@ -28,6 +26,7 @@ class Served:
     requests: pl.DataFrame
     """One row a request: `row`, `model`, `cache_hit`, `served` and, if it was, its verdict."""
     judgement: Judgement
+    verifier_calls: int
 
 
 @dataclass(frozen=True)
@@ -57,6 +56,11 @@ class PolicyResult:
     policy: Policy
     overall: Figures
     by_model: dict[str | None, Figures]
+    verifier_calls: int
+
+    @property
+    def verifier_cost_usd(self) -> float:
+        return round(self.verifier_calls * self.policy.verifier_cost, 6)
 
 
 @dataclass(frozen=True)
@@ -74,16 +78,14 @@ def replay(
     models: Models | None = None,
 ) -> Replay:
     policies = list(policies or map(load_policy, DEFAULT_POLICIES))
-    traffic = load_traffic(source, scope_columns(policies))
+    traffic = traffic_for(source, policies)
     return replay_traffic(Judge(traffic, settings or AuditSettings(), models or Models()), policies)
 
 
 def replay_traffic(judge: Judge, policies: Sequence[Policy]) -> Replay:
     runs = [serve(policy, judge) for policy in policies]
     baseline = next((run for run in runs if run.policy.name == "raw"), None)
-    if baseline is None:
-        first = policies[0]
-        baseline = serve(load_policy("raw", first.embedder, first.threshold), judge)
+    baseline = baseline or serve(_raw_beside(policies[0]), judge)
     beside = {
         "raw_verdict": baseline.requests["verdict"],
         "fresh_cost": _fresh_costs(judge).gather(baseline.requests["row"]),
@@ -93,23 +95,40 @@ def replay_traffic(judge: Judge, policies: Sequence[Policy]) -> Replay:
         requests = run.requests.with_columns(**beside)
         groups = requests.sort("model").partition_by("model", as_dict=True)
         by_model = {model: _figures(group) for (model,), group in groups.items()}
-        results.append(PolicyResult(run.policy, _figures(requests), by_model))
+        results.append(PolicyResult(run.policy, _figures(requests), by_model, run.verifier_calls))
     coverage = judge.traffic.coverage
     return Replay(coverage, results, coverage.requests - len(baseline.requests))
 
 
-def serve(policy: Policy, judge: Judge, explain: bool = False) -> Served:
-    traffic = judge.traffic
-    rows = replayable(traffic)
-    (run,) = simulate(lookups_for(policy, traffic, rows, judge.models), [policy.threshold])
-    numbers = rows["row"].to_numpy()
-    pairs = replayed_pairs(traffic, numbers[run.served], numbers[run.nearest[run.served]])
-    judgement = judge.judge(pairs, explain=explain)
-    requests = rows.select("row", "model", "cache_hit", served=pl.Series(run.served))
+def serve(policy: Policy, judge: Judge, explain: bool = False, rows: pl.DataFrame | None = None) -> Served:
+    trial = Trial(policy, judge, rows)
+    run = trial.run()
+    judgement = independent_verdicts(policy, judge, run.pairs, explain=explain)
+    requests = trial.rows.select(
+        "row", "model", "cache_hit", served=pl.col("row").is_in(run.pairs["hit"].implode())
+    )
     joined = requests.join(
         judgement.verdicts, left_on="row", right_on="hit", how="left", maintain_order="left"
     )
-    return Served(policy, joined, judgement)
+    return Served(policy, joined, judgement, run.verifier_calls)
+
+
+def independent_verdicts(
+    policy: Policy, judge: Judge, pairs: pl.DataFrame, explain: bool = False, ask_llm: bool = True
+) -> Judgement:
+    """No policy grades itself, so the model that it consults has no say here."""
+    consults = any(each.check in ("verify", "adaptive") for each in policy.variants)
+    own = policy.verifier if consults else None
+    judging = judge.judge_with_llm if ask_llm and own != "llm" else judge.judge
+    model_reads = pl.repeat(own != "local", len(pairs), eager=True)
+    return judging(pairs, explain=explain, model_reads=model_reads, trust_llm=own != "llm")
+
+
+def _raw_beside(policy: Policy) -> Policy:
+    """With its embedder and, unless that is some vendor's or only a floor, its threshold."""
+    is_comparable = not (policy.stands_in_for or policy.check == "adaptive")
+    raw = load_policy("raw", policy.embedder, policy.threshold if is_comparable else None)
+    return replace(raw, embedder_url=policy.embedder_url)
 
 
 def _fresh_costs(judge: Judge) -> pl.Series:

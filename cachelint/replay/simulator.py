@@ -1,109 +1,139 @@
-"""The one simulator: requests in time order, through a cache that starts empty."""
+"""The one simulator: requests in time order, through a cache that starts empty.
 
-from collections import defaultdict
-from collections.abc import Hashable, Sequence
+This file finds each request's nearest entry. What is done with it is up to a `Cache`.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cachelint.pipeline.embedder import Vectors
-
-Places = NDArray[np.int64]
-MISS = -1
-NEVER = 2.0
-"""A threshold that nothing reaches: every request is stored, and still finds its neighbour."""
+from cachelint.pipeline.embedder import ROUNDING, Vectors
+from cachelint.pipeline.progress import Progress, silent
+from cachelint.replay.cache import MISS, Cache, Places
 
 _BLOCK = 512
-# Below this, float32 sums differ by their order alone. Equal texts must tie, and the older wins.
-_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
 class Lookups:
     """What a cache sees of each request, in time order."""
 
-    partitions: Sequence[Hashable]
+    partitions: Places
     vector_of: Places
     """A row of `vectors`, or -1 where all requests of a partition have one text."""
     vectors: Vectors
 
 
-@dataclass(frozen=True)
-class Run:
-    nearest: Places
-    """The request that wrote the nearest entry, or `MISS` if the partition was empty."""
-    similarity: NDArray[np.float32]
-    served: NDArray[np.bool_]
-
-
-def simulate(lookups: Lookups, thresholds: Sequence[float]) -> list[Run]:
-    """One run a threshold. They share their matrix products, so a sweep costs little more than one."""
+def simulate(lookups: Lookups, caches: Sequence[Cache], progress: Progress = silent) -> None:
+    """The caches share their matrix products, so a sweep costs little more than one run."""
     size = len(lookups.partitions)
-    runs = [
-        Run(np.full(size, MISS), np.full(size, np.nan, np.float32), np.zeros(size, np.bool_))
-        for _ in thresholds
-    ]
-    members = defaultdict(list)
-    for place, partition in enumerate(lookups.partitions):
-        members[partition].append(place)
-    first_of = np.full(size, MISS)
-    for found in members.values():
-        if lookups.vector_of[found[0]] < 0:
-            first_of[found[1:]] = found[0]
-        else:
-            places = np.array(found)
-            _search(places, lookups.vectors[lookups.vector_of[places]], thresholds, runs)
-    repeats = first_of != MISS
-    for threshold, run in zip(thresholds, runs, strict=True):
-        run.nearest[repeats] = first_of[repeats]
-        run.similarity[repeats] = 1
-        run.served[repeats] = threshold <= 1
-    return runs
+    # Partitions are independent, unless they compete for room.
+    competing = any(cache.conduct.capacity for cache in caches)
+    order = np.arange(size) if competing else np.argsort(lookups.partitions, kind="stable")
+    borders = [] if competing else np.flatnonzero(np.diff(lookups.partitions[order])) + 1
+    with progress(f"Replaying {size:,} requests", size) as advance:
+        for places in np.split(order, borders):
+            if not competing and lookups.vector_of[places[0]] < 0:
+                for cache in caches:
+                    _run_one_text(places.tolist(), cache)
+                advance(len(places))
+                continue
+            index = _Index(lookups, len(places), competing)
+            for start in range(0, len(places), _BLOCK):
+                index.run(places[start : start + _BLOCK], caches)
+                advance(min(_BLOCK, len(places) - start))
 
 
-def _search(places: Places, vectors: Vectors, thresholds: Sequence[float], runs: list[Run]) -> None:
-    """One partition, a block of requests at a time: against older entries, then each other."""
-    # The requests that any run has stored, and for each run which of them it holds.
-    kept = np.empty(len(places), np.int64)
-    kept_vectors = np.empty_like(vectors)
-    holds = np.zeros((len(runs), len(places)), np.bool_)
-    count = 0
-    for start in range(0, len(places), _BLOCK):
-        block, block_places = vectors[start : start + _BLOCK], places[start : start + _BLOCK]
-        to_older = _settled(kept_vectors[:count] @ block.T)
-        to_each_other = _settled(block @ block.T)
-        stored = np.zeros((len(runs), len(block)), np.bool_)
-        for number, (threshold, run) in enumerate(zip(thresholds, runs, strict=True)):
-            best, nearest = _nearest_older(to_older, holds[number, :count], kept[:count])
-            for at in range(len(block)):
-                if best[at] < threshold - _ROUNDING:
-                    stored[number, at] = True
-                    later = to_each_other[at, at + 1 :]
-                    closer = later > best[at + 1 :] + _ROUNDING
-                    np.copyto(best[at + 1 :], later, where=closer)
-                    np.copyto(nearest[at + 1 :], block_places[at], where=closer)
-            run.nearest[block_places] = nearest
-            run.similarity[block_places] = np.where(nearest == MISS, np.nan, best)
-            run.served[block_places] = ~stored[number]
-        new = stored.any(axis=0)
-        end = count + int(new.sum())
-        kept[count:end], kept_vectors[count:end] = block_places[new], block[new]
-        holds[:, count:end] = stored[:, new]
-        count = end
+def _run_one_text(places: list[int], cache: Cache) -> None:
+    """Every similarity is 1, so the nearest entry is the oldest."""
+    entries: list[int] = []
+    oldest = 0
+    for place in places:
+        cache.expire(place)
+        while oldest < len(entries) and not cache.live[entries[oldest]]:
+            oldest += 1
+        if cache.request(place, entries[oldest] if oldest < len(entries) else MISS, 1.0):
+            entries.append(place)
 
 
-def _settled(similarities: Vectors) -> Vectors:
-    return np.minimum(similarities, 1 - _ROUNDING / 2, out=similarities)
+class _Index:
+    """The entries that any of the caches holds, oldest first."""
+
+    def __init__(self, lookups: Lookups, most: int, mixes_partitions: bool) -> None:
+        self._lookups = lookups
+        self._mixes_partitions = mixes_partitions
+        self._places = np.empty(most, np.int64)
+        self._vectors = np.empty((most, max(1, lookups.vectors.shape[1])), np.float32)
+        self._count = 0
+
+    def run(self, places: Places, caches: Sequence[Cache]) -> None:
+        """A block of requests: against the older entries, then against each other."""
+        block = self._vectors_of(places)
+        older = self._places[: self._count]
+        to_older = self._similarities(places, block, older, self._vectors[: self._count])
+        within = self._similarities(places, block, places, block)
+        within[np.tri(len(places), dtype=np.bool_)] = -np.inf
+        lowest = min(cache.floor for cache in caches)
+        anywhere = _nearest(to_older, older, lowest)
+        reach = within.max(axis=1).tolist()
+        for cache in caches:
+            best, nearest = (each.copy() for each in anywhere)
+            elsewhere = np.flatnonzero((nearest != MISS) & (best >= cache.floor) & ~cache.live[nearest])
+            nearest[best < cache.floor] = MISS
+            if len(elsewhere):
+                held = np.flatnonzero(cache.live[older])
+                found = _nearest(to_older[np.ix_(elsewhere, held)], older[held], cache.floor)
+                best[elsewhere], nearest[elsewhere] = found
+            for at, place in enumerate(places.tolist()):
+                if cache.forgets:
+                    cache.expire(place)
+                    if nearest[at] != MISS and not cache.live[nearest[at]]:
+                        entries = np.concatenate([older, places[:at]])
+                        live = cache.live[entries]
+                        row = np.concatenate([to_older[at], within[:at, at]])[None, live]
+                        (best[at],), (nearest[at],) = _nearest(row, entries[live], cache.floor)
+                if cache.request(place, nearest.item(at), best.item(at)) and reach[at] >= cache.floor:
+                    closer = within[at] > np.maximum(best + ROUNDING, cache.floor)
+                    best[closer], nearest[closer] = within[at, closer], place
+        self._keep(places, block, caches)
+
+    def _vectors_of(self, places: Places) -> Vectors:
+        rows = self._lookups.vector_of[places]
+        block = np.zeros((len(places), self._vectors.shape[1]), np.float32)
+        block[rows < 0, 0] = 1
+        if (rows >= 0).any():
+            block[rows >= 0] = self._lookups.vectors[rows[rows >= 0]]
+        return block
+
+    def _similarities(self, places: Places, block: Vectors, others: Places, vectors: Vectors) -> Vectors:
+        similarities = block @ vectors.T
+        if self._mixes_partitions:
+            partitions = self._lookups.partitions
+            similarities[partitions[places, None] != partitions[others]] = -np.inf
+        return similarities
+
+    def _keep(self, places: Places, block: Vectors, caches: Sequence[Cache]) -> None:
+        def held(entries: Places) -> NDArray[np.bool_]:
+            return np.any([cache.live[entries] for cache in caches], axis=0)  # type: ignore[return-value]
+
+        if any(cache.forgets for cache in caches):
+            kept = np.flatnonzero(held(self._places[: self._count]))
+            if len(kept) < 0.8 * self._count:
+                self._count = len(kept)
+                self._places[: len(kept)], self._vectors[: len(kept)] = self._places[kept], self._vectors[kept]
+        new = held(places)
+        start, self._count = self._count, self._count + int(new.sum())
+        self._places[start : self._count], self._vectors[start : self._count] = places[new], block[new]
 
 
-def _nearest_older(
-    similarities: Vectors, held: NDArray[np.bool_], places: Places
-) -> tuple[Vectors, Places]:
-    if not held.any():
-        size = similarities.shape[1]
-        return np.full(size, -np.inf, np.float32), np.full(size, MISS)
-    if not held.all():
-        similarities, places = similarities[held], places[held]
-    best = similarities.max(axis=0)
-    return best, places[(similarities >= best - _ROUNDING).argmax(axis=0)]
+def _nearest(similarities: Vectors, entries: Places, floor: float) -> tuple[Vectors, Places]:
+    """Of entries that tie, the oldest. `MISS` where none reaches the floor."""
+    nearest = np.full(len(similarities), MISS)
+    if not len(entries):
+        return np.full(len(similarities), -np.inf, np.float32), nearest
+    best = similarities.max(axis=1)
+    for at in np.flatnonzero(best >= floor).tolist():
+        nearest[at] = entries[(similarities[at] >= best[at] - ROUNDING).argmax()]
+    return best, nearest

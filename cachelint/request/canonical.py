@@ -33,6 +33,8 @@ class Message:
     """Tool calls and tool results, with their ids renumbered."""
     extra: str = ""
     """Any other field, such as `name`."""
+    parts: tuple[tuple[str, bool], ...] = field(default=(), compare=False)
+    """Each text as it was sent, and whether it is a tool's result. Empty for plain content."""
     _text: str | None = field(default=None, repr=False, compare=False)
 
     @property
@@ -116,3 +118,11 @@ class Answer(NamedTuple):
     @property
     def text(self) -> str:
         return "\n".join(self.texts)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.text.strip() or self.tool_calls or self.error)
+
+    @property
+    def is_broken(self) -> bool:
+        return bool(self.error) or self.cut_off or self.is_empty

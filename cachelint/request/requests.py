@@ -67,12 +67,14 @@ def _read_message(message: dict[str, Any], call_numbers: dict[str, int]) -> Mess
     rest = dict(pruned(message))
     role = str(rest.pop("role", "user"))
     content = rest.pop("content" if "content" in rest else "parts", None)
-    texts, media, tool_traffic, thoughts = [], [], [], []
+    parts, media, tool_traffic, thoughts = [], [], [], []
     for place, part in enumerate(each for each in map(pruned, as_list(content)) if each != {}):
         if (text := text_of(part)) is not None:
-            texts.append(text)
+            parts.append((text, False))
         elif is_tool_traffic(part):
             tool_traffic.append(tool_item(part, call_numbers))
+            results = map(text_of, map(pruned, as_list(part.get("content"))))
+            parts += [(result, True) for result in results if result]
         elif is_thought(part):
             thoughts.append(part)
         else:
@@ -82,6 +84,7 @@ def _read_message(message: dict[str, Any], call_numbers: dict[str, int]) -> Mess
             call = item if isinstance(item, dict) else {name: item}
             tool_traffic.append(tool_item(call, call_numbers))
     extra = dump_json([rest, thoughts]) if rest or thoughts else ""
+    text = "\n".join(text for text, is_result in parts if not is_result)
     return Message(
-        _ROLES.get(role, role), "\n".join(texts), tuple(media), tuple(tool_traffic), extra
+        _ROLES.get(role, role), text, tuple(media), tuple(tool_traffic), extra, tuple(parts)
     )

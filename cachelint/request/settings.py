@@ -1,6 +1,9 @@
 """Which fields of a request can shape its answer. An unknown field is assumed to."""
 
+import re
 from typing import Any
+
+from cachelint.request.embedded_json import dump_json
 
 # queries/tally.sql has both tables too; a test holds the two engines equal on every entry.
 HARMLESS_FIELDS = frozenset(
@@ -51,10 +54,19 @@ _OTHER_NAMES = {
     "response_format": ("format",),
 }
 _STANDARD_NAME = {other: name for name, others in _OTHER_NAMES.items() for other in others}
+_BYPASS = re.compile(
+    r'"(?:no[-_]?cache|(?:skip|bypass|disable)[-_]?cache|[\w-]*cache[-_](?:bypass|skip|force[-_]refresh))":"?true'
+    r'|"(?:cache|caching|use[-_]?cache)":(?:false|"no-cache")|"cache[-_]control":"[^"]*no-(?:cache|store)',
+    re.IGNORECASE,
+)
 
 
 def is_empty(value: Any) -> bool:
     return value is None or value == [] or value == {} or value == ""
+
+
+def asks_for_a_fresh_answer(settings: dict[str, Any]) -> bool:
+    return bool(settings and _BYPASS.search(dump_json(settings)))
 
 
 def flattened(fields: dict[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 import polars as pl
 
 from cachelint.audit.pairs import Pairs
-from cachelint.audit.personal_data import MAY_HOLD, find_personal_data
+from cachelint.pipeline.personal_data import MAY_HOLD, find_personal_data
 from cachelint.audit.rule import Outcome, Rule, Severity, Topic
 
 

@@ -1,7 +1,7 @@
 import re
 
 from cachelint.audit.pairs import Pairs
-from cachelint.audit.personal_data import CONTACT_KINDS, Found
+from cachelint.pipeline.personal_data import CONTACT_KINDS, Found
 from cachelint.audit.rule import Outcome, Rule, Topic
 from cachelint.request.canonical import Answer, Request
 

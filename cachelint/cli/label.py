@@ -1,0 +1,96 @@
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cachelint.cli.judge_options import JudgeOptions
+from cachelint.cli.log_options import LogOptions
+from cachelint.cli.options import option
+from cachelint.cli.output import Format, FormatOption, show, warn
+from cachelint.cli.policy_options import PolicyOptions
+
+if TYPE_CHECKING:
+    from cachelint.replay.labelling import Labelling
+
+_KEYS = {"y": True, "n": False, "u": None}
+
+
+def label(
+    log: LogOptions,
+    policies: PolicyOptions,
+    judge: JudgeOptions,
+    output: Annotated[
+        Path | None,
+        option("--output", "The labels file. Default: --labels, or labels.csv.", "FILE", "-o"),
+    ] = None,
+    count: Annotated[int, option("--count", "How large the sample is to be.", "N", min=1)] = 300,
+    seed: Annotated[int, option("--seed", "Of the draw.", "N", min=0)] = 0,
+    export: Annotated[
+        Path | None, option("--export", "Write the sample, masked, for a spreadsheet.", "FILE.csv")
+    ] = None,
+    filled_in: Annotated[
+        Path | None, option("--import", "Read an exported sample back.", "FILE.csv")
+    ] = None,
+    labelled_by: Annotated[str, option("--labelled-by", "Who is labelling.", "NAME")] = "a person",
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """How do I narrow the estimate? Label a small sample, one key a pair.
+
+    \b
+    Example:
+      cachelint label logs/ --count 300 --output labels.csv
+    """
+    from cachelint.audit.judge import Judge
+    from cachelint.audit.llm_labels import ask_llm
+    from cachelint.render.files import check_output, write_whole
+    from cachelint.render.labels import label_view, labels_file, sample_sheet
+    from cachelint.replay.labelling import Labelling, LabelsFile
+    from cachelint.replay.lookups import traffic_for
+
+    policy, source = policies.load_one(judge), log.open()
+    path = output or judge.labels or Path("labels.csv")
+    check_output(path, [".csv", ".parquet"], [*source.paths, filled_in])
+    if export:
+        check_output(export, [".csv"], [*source.paths, *judge.inputs, path, filled_in], new=True)
+    kept = LabelsFile(path if path.exists() or path == judge.labels else judge.labels)
+    if filled_in:
+        write_whole(path, labels_file(kept.take_sheet(filled_in, labelled_by), path))
+    with judge.models() as models:
+        traffic = traffic_for(source, [policy] if policy else [])
+        judging = Judge(traffic, replace(judge.settings(), labels=kept.path_to_read(path)), models)
+        work = Labelling(judging, policy, count, seed)
+        if export:
+            write_whole(export, sample_sheet(work.questions(), work.waiting), private=True)
+            warn(f"Wrote {len(work.waiting):,} pairs to {export}. Fill in `correct` with yes or no, then use --import.")
+            return
+        if judging.llm:
+            answers = ask_llm(judging.llm, work.judgement.pairs, work.waiting["pair"])
+        else:
+            answers = _ask_at_the_terminal(work, labelled_by)
+        for answer in () if filled_in else answers:
+            work.record(*answer)
+            write_whole(path, labels_file(kept.take(work.labels()), path))
+        rate = work.rate(kept.path_to_read(path))
+    show(label_view(rate, path, max(0, len(work.sample) - rate.sampled)), format)
+
+
+def _ask_at_the_terminal(work: "Labelling", labeller: str) -> Iterator[tuple[bool | None, str]]:
+    from cachelint.render.labels import question_blocks
+    from cachelint.render.terminal import print_blocks
+
+    for question in work.questions():
+        print_blocks(question_blocks(question, len(work.sample)), to_error=True)
+        while (key := _next_key()) not in _KEYS:
+            if key in ("q", ""):
+                return
+        yield _KEYS[key], labeller
+
+
+def _next_key() -> str:
+    try:
+        return (typer.getchar() if sys.stdin.isatty() else sys.stdin.read(1)).lower()
+    except EOFError:
+        return ""

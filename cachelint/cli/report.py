@@ -1,0 +1,40 @@
+from pathlib import Path
+from typing import Annotated
+
+from cachelint.cli.judge_options import JudgeOptions
+from cachelint.cli.log_options import LogOptions
+from cachelint.cli.options import changed_flags, option
+from cachelint.cli.policy_options import BudgetOption, PolicyOptions
+from cachelint.render.escape import printable
+
+
+def report(
+    log: LogOptions,
+    policies: PolicyOptions,
+    judge: JudgeOptions,
+    output: Annotated[Path, option("--output", "Write the report here.", "FILE.html", "-o")] = Path("cachelint-report.html"),
+    include_text: Annotated[
+        bool, option("--include-text", "Show example pairs, with personal data masked.")
+    ] = False,
+    max_false_positive_rate: BudgetOption = 0.05,
+) -> None:
+    """All of it in one HTML file, for an incident review.
+
+    \b
+    Example:
+      cachelint report logs/ --output report.html
+    """
+    from cachelint.render.files import check_output, write_whole
+    from cachelint.render.report import headline, report_page
+    from cachelint.replay.replay import DEFAULT_POLICIES
+    from cachelint.replay.report import report
+
+    chosen = policies.load(DEFAULT_POLICIES, judge)
+    source = log.open()
+    check_output(output, [".html", ".htm"], source.paths)
+    with judge.models() as models:
+        result = report(source, chosen, judge.settings(), models, max_false_positive_rate, include_text)
+    flags = [*changed_flags(policies), *changed_flags(judge), *["--include-text"] * include_text]
+    flags += ["--max-false-positive-rate", f"{max_false_positive_rate:g}"] * (max_false_positive_rate != 0.05)
+    write_whole(output, report_page(result, log.command_line("report", *flags)).encode())
+    print(printable(f"{headline(result).sentence} Wrote {output}"))

@@ -1,0 +1,1 @@
+"""May this change ship? Budgets, golden sets and baselines."""

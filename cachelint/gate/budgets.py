@@ -1,0 +1,127 @@
+"""Hold a replay to its budgets. The decision rests on the interval."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from cachelint.audit.breakdowns import group_values
+from cachelint.audit.rates import Rate, clopper_pearson, rate_of, rates_by
+from cachelint.errors import InputError
+from cachelint.gate.check import Check, Outcome, passes_if
+from cachelint.gate.evidence import what_would_settle
+from cachelint.percentages import percent, percent_range
+from cachelint.replay.replay import Served
+
+_IDS_LISTED = 1_000
+
+
+@dataclass(frozen=True)
+class Budgets:
+    max_false_positive_rate: float = 0.05
+    min_hit_rate: float = 0.0
+    max_stale_rate: float = 0.05
+    max_unfit_rate: float = 0.05
+    by_name: Mapping[str, float] = field(default_factory=dict)
+    """False-positive budgets of single models and workloads."""
+    max_missed_rate: float = 1.0
+    """Of the golden pairs that should share an answer."""
+
+
+class Verdicts:
+    """The hits of a replay, from row `start` on. `unread` rows could be anything."""
+
+    def __init__(self, served: Served, unread: int = 0, start: int = 0) -> None:
+        judgement = served.judgement
+        self.hits = judgement.verdicts.with_columns(
+            judgement.pairs.hit("request_id"),
+            model=judgement.pairs.hit("model"),
+            workload=group_values(judgement.pairs, "workload"),
+        ).filter(pl.col("hit") >= start)
+        self.requests = int((served.requests["row"] >= start).sum())
+        self.rate = rate_of(self.hits)
+        self.unread = unread
+        self.by = {name: rates_by(self.hits, self.hits[name]) for name in ("model", "workload")}
+        traffic = judgement.pairs.traffic
+        self._could_leak = served.policy.scope != "all" and len(traffic.scope) > 1
+        self._known_names = {*traffic.rows["model"], *traffic.workload_names, *traffic.workload_names.values()}
+
+    def checks(self, budgets: Budgets) -> list[Check]:
+        return [
+            self._false_positives("false-positive-rate", self.rate, budgets.max_false_positive_rate),
+            *self._groups(budgets),
+            self._hit_rate(budgets.min_hit_rate),
+            self._leaks(),
+            self._share("stale", budgets.max_stale_rate),
+            self._share("unfit", budgets.max_unfit_rate),
+        ]
+
+    def _false_positives(self, name: str, rate: Rate | None, budget: float) -> Check:
+        if rate is None or not rate.hits:
+            return Check(name, Outcome.UNDECIDED, "Nothing was served, so there is no rate.", None, budget)
+        detail = (
+            f"{percent(rate.false_positive_rate)} of {rate.hits:,} hits "
+            f"(95% interval {percent_range(rate.interval)}; basis: {rate.basis}), "
+            f"against a budget of {percent(budget)}."
+        )
+        outcome = self._outcome(rate, budget)
+        if outcome == Outcome.UNDECIDED and (rate.at_most <= budget or rate.at_least > budget):
+            detail += f" The {self.unread:,} rows that were not read could change that. Mend them."
+        elif outcome == Outcome.UNDECIDED:
+            detail += f" {what_would_settle(rate, self.requests, budget)}"
+        return Check(name, outcome, detail, rate.false_positive_rate, budget)
+
+    def _outcome(self, rate: Rate, budget: float) -> Outcome:
+        """It must hold whether every unread row is a right hit or a wrong one."""
+        diluted = rate.hits / (rate.hits + self.unread)
+        if rate.at_least * diluted > budget:
+            return Outcome.FAILED
+        most = rate.at_most * diluted + 1 - diluted
+        if self.unread and not rate.sampled:
+            wrong = rate.known_mismatched + rate.undecided + self.unread
+            most = clopper_pearson(0, wrong, rate.hits + self.unread)[1]
+        return Outcome.PASSED if most <= budget else Outcome.UNDECIDED
+
+    def _groups(self, budgets: Budgets) -> Iterator[Check]:
+        named = {}
+        for name, budget in budgets.by_name.items():
+            if name not in self._known_names:
+                raise InputError(f"--budget: the log has no model or workload {name!r}. Check the name.")
+            workloads = (each for each in self.by["workload"] if each and name in (each, each[-6:]))
+            kind, group = next((("workload", each) for each in workloads), ("model", name))
+            named[group] = budget
+            yield self._false_positives(f"{kind} {group}", self.by[kind].get(group), budget)
+        for kind, rates in self.by.items():
+            for group, rate in rates.items():
+                # A model's own budget covers its workloads too.
+                budget = named.get((group or "").rpartition("/")[0], budgets.max_false_positive_rate)
+                if group not in named and self._outcome(rate, budget) == Outcome.FAILED:
+                    yield self._false_positives(f"{kind} {group}", rate, budget)
+
+    def _hit_rate(self, least: float) -> Check:
+        hits, total = self.rate.hits, self.requests + self.unread
+        outcome = passes_if(hits and hits / total >= least)
+        if outcome == Outcome.FAILED and (least == 0 or (hits + self.unread) / total >= least):
+            outcome = Outcome.UNDECIDED
+        detail = f"{percent(hits / self.requests)} of {self.requests:,} requests"
+        detail += f", against a minimum of {percent(least)}." if least else "."
+        detail += "" if hits else " A policy that never serves does not pass."
+        return Check("hit-rate", outcome, detail, hits / self.requests, least)
+
+    def _leaks(self) -> Check:
+        ids = self.hits.filter("exposes")["request_id"]
+        if len(ids):
+            detail = f"{len(ids):,} hits crossed a scope or exposed personal data."
+            return Check("leaks", Outcome.FAILED, detail, len(ids), 0, ids[:_IDS_LISTED].to_list())
+        doubtful = int(self.hits["maybe_leak"].sum()) + self.unread * self._could_leak
+        if doubtful:
+            detail = f"None is certain, but {doubtful:,} rows lack what it takes to tell. Log their scope and bodies."
+            return Check("leaks", Outcome.UNDECIDED, detail, 0, 0)
+        return Check("leaks", Outcome.PASSED, "None.", 0, 0)
+
+    def _share(self, kind: str, budget: float) -> Check:
+        ids = self.hits.filter(kind)["request_id"]
+        share = len(ids) / max(self.rate.hits, 1)
+        detail = f"{len(ids):,} hits ({percent(share)}), against a budget of {percent(budget)}."
+        listed = ids[:_IDS_LISTED].to_list() if share > budget else []
+        return Check(kind, passes_if(share <= budget), detail, share, budget, listed)

@@ -1,0 +1,76 @@
+"""A policy at work in a gateway or an application."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import orjson
+
+from cachelint.errors import InputError
+from cachelint.pipeline.checks import Checks
+from cachelint.pipeline.classifier import NO_ANSWER
+from cachelint.pipeline.embedder import ROUNDING, Vectors
+from cachelint.pipeline.keys import CacheKey, cache_key
+from cachelint.pipeline.llm import LanguageModel
+from cachelint.pipeline.models import Models
+from cachelint.pipeline.policy import Policy
+from cachelint.pipeline.templates import Templates
+from cachelint.request.parse import PastLimit, parse_answer, parse_request, request_fields
+
+
+class LivePolicy:
+    """Decides as a replay of the policy does. Storing, searching and expiry stay with the cache."""
+
+    def __init__(
+        self, policy: Policy, models: Models | None = None, llm: LanguageModel | None = None
+    ) -> None:
+        if any(each.check == "adaptive" for each in policy.variants):
+            raise InputError("An adaptive policy can only be replayed. Deploy what tune proposes.")
+        self.policy = policy
+        self._templates = policy.templates or Templates()
+        self._models = models or Models(use_cache=False)
+        self._checks = Checks(policy, self._models, llm)
+
+    def key(self, request: Mapping[str, Any] | str, scope: Mapping[str, object]) -> CacheKey | None:
+        """`request` is the body sent to the provider. `None` means: go around the cache."""
+        named = self.policy.scope if isinstance(self.policy.scope, tuple) else ()
+        if missing := [name for name in (*self.policy.required_scope, *named) if name not in scope]:
+            raise InputError(f"The policy keeps answers within a {missing[0]}. Pass it in scope.")
+        try:
+            body = request if isinstance(request, str) else orjson.dumps(request).decode()
+            parsed = parse_request(body)
+        except (PastLimit, orjson.JSONEncodeError):
+            return None
+        if parsed is None or parsed.partial:
+            return None
+        body = orjson.dumps(request_fields(body)).decode() if self.policy.reads_bodies else ""
+        return cache_key(self.policy, parsed, self._templates.extract(parsed), scope, body)
+
+    def embed(self, key: CacheKey) -> Vectors:
+        """A unit vector, so that a dot product is the cosine similarity."""
+        embedder = self._models.embedder(self.policy.embedder, self.policy.embedder_url)
+        vector: Vectors = embedder.embed([key.text])[0]
+        return vector
+
+    def answer_class(self, key: CacheKey, vector: Vectors) -> tuple[int | None, int | None]:
+        """With a classifier: the class to look an entry up by, and the one to file a new one as."""
+        policy = self.policy.for_workload(key.workload)
+        if policy.classifier is None:
+            return None, None
+        asked, filed = (int(each[0]) for each in policy.classifier.answers(vector[None], policy.confidence))
+        return None if asked == NO_ANSWER else asked, None if filed == NO_ANSWER else filed
+
+    def serves(self, key: CacheKey, candidate: CacheKey, similarity: float) -> bool:
+        """May the answer stored under `candidate` be given to the request with `key`?"""
+        policy = self.policy.for_workload(key.workload)
+        if key.scope_key != candidate.scope_key:
+            return False
+        if policy.serves_repeats_at_once and key.fingerprint == candidate.fingerprint:
+            return True
+        return similarity >= policy.threshold - ROUNDING and self._checks.passes(key, candidate)
+
+    def stores(self, response: Mapping[str, Any] | str) -> bool:
+        """Is this answer fit to be served again?"""
+        if self.policy.store_unfit:
+            return True
+        answer = parse_answer(response if isinstance(response, str) else orjson.dumps(response).decode())
+        return answer is not None and not answer.is_broken

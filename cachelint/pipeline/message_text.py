@@ -1,0 +1,39 @@
+"""How a real cache strings messages together into the text that it embeds."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from string import Template
+
+from cachelint.request.canonical import Message, Request
+
+
+@dataclass(frozen=True)
+class MessageText:
+    roles: tuple[str, ...] = ()
+    """All, if empty."""
+    last: int = 0
+    most: int = 0
+    """A request with more messages is not cached."""
+    format: str = "$text"
+    format_by_role: Mapping[str, str] = field(default_factory=dict)
+    between: str = "\n"
+    between_parts: str = "\n"
+    before: str = ""
+    after: str = ""
+    lowercase: bool = False
+    """And trimmed."""
+    tool_results: bool = False
+
+    def of(self, request: Request) -> str | None:
+        if 0 < self.most < len(request.messages):
+            return None
+        chosen = [each for each in request.messages if not self.roles or each.role in self.roles]
+        return self.before + self.between.join(map(self._line, chosen[-self.last :])) + self.after
+
+    def _line(self, message: Message) -> str:
+        parts = [text for text, is_result in message.parts if self.tool_results or not is_result]
+        text = self.between_parts.join(parts) if message.parts else message.sent_text
+        text = text.strip().lower() if self.lowercase else text
+        pattern = self.format_by_role.get(message.role, self.format)
+        return Template(pattern).safe_substitute(role=message.role, text=text, json=json.dumps(text))

@@ -1,0 +1,101 @@
+"""`cachelint label`: a sample of the logged hits, or of a replay's, and the labels given to it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from cachelint.audit.judge import Judge, Judgement
+from cachelint.audit.labels import Labels, no_labels, read_labels
+from cachelint.bundled import SAMPLE
+from cachelint.audit.llm_labels import transcript
+from cachelint.audit.pairs import logged_pairs
+from cachelint.audit.rates import Rate, rate_of
+from cachelint.audit.sampling import draw
+from cachelint.errors import NoEvidenceError
+from cachelint.pipeline.policy import Policy
+from cachelint.replay.replay import independent_verdicts
+from cachelint.replay.trial import Trial
+
+
+@dataclass(frozen=True)
+class Question:
+    number: int
+    request_id: str
+    origin_id: str
+    cached: str
+    new: str
+    answer: str
+
+
+class Labelling:
+    def __init__(self, judge: Judge, policy: Policy | None, count: int, seed: int = 0) -> None:
+        self._judge, self._policy, self._seed = judge, policy, seed
+        self._pairs = Trial(policy, judge).run().pairs if policy else logged_pairs(judge.traffic)
+        if self._pairs.is_empty():
+            raise NoEvidenceError("There are no hits to label. Widen --since.")
+        self.judgement = self._judged()
+        self.sample = draw(self.judgement.verdicts, judge.labels, count, seed)
+        self.waiting = self.sample.filter(~pl.col("is_done"))
+        self._given: list[tuple[bool | None, str]] = []
+
+    def questions(self) -> Iterator[Question]:
+        pairs, traffic = self.judgement.pairs, self._judge.traffic
+        places = self.waiting["pair"]
+        columns = (pairs.origin("request"), pairs.hit("request"), pairs.frame["reply"])
+        rows = zip(*(each.gather(places) for each in columns), strict=True)
+        first = len(self.sample) - len(places) + 1
+        for at, (origin, hit, reply) in enumerate(rows):
+            yield Question(
+                first + at,
+                self.waiting["request_id"][at],
+                self.waiting["origin_id"][at],
+                transcript(traffic.requests[origin]),
+                transcript(traffic.requests[hit]),
+                "" if reply is None else traffic.answers[reply].text,
+            )
+
+    def record(self, correct: bool | None, labelled_by: str) -> None:
+        """For the next question."""
+        self._given.append((correct, labelled_by))
+
+    def labels(self) -> pl.DataFrame:
+        """The sample so far, with the probabilities that it has at this size."""
+        done = len(self.sample) - len(self.waiting)
+        sample = draw(self.judgement.verdicts, self._judge.labels, done + len(self._given), self._seed)
+        given = [(None, None)] * done + self._given
+        answers = pl.DataFrame(given, {"correct": pl.Boolean, "labelled_by": pl.String}, orient="row")
+        return sample.drop("pair", "is_done").hstack(answers)
+
+    def rate(self, labels: Path | None) -> Rate:
+        self._judge.labels = Labels.of_log(labels, self._judge.traffic.rows)
+        return rate_of(self._judged().verdicts)
+
+    def _judged(self) -> Judgement:
+        if self._policy:
+            return independent_verdicts(self._policy, self._judge, self._pairs, ask_llm=False)
+        return self._judge.judge(self._pairs, logged=True)
+
+
+class LabelsFile:
+    """A labels file that grows. None of its rows or columns is lost, known or not."""
+
+    def __init__(self, start: Path | None) -> None:
+        self._start = start if start and (start.exists() or str(start) == SAMPLE) else None
+        self._table = read_labels(self._start, whole=True) if self._start else no_labels()
+
+    def path_to_read(self, written: Path) -> Path | None:
+        return written if written.exists() else self._start
+
+    def take(self, new: pl.DataFrame) -> pl.DataFrame:
+        names = ["request_id", "origin_id", "sampled_from"]
+        both = pl.concat([self._table, new], how="diagonal_relaxed")
+        kept, new = both.head(len(self._table)), both.slice(len(self._table))
+        added = new.join(kept, on=names, how="anti", nulls_equal=True, maintain_order="left")
+        self._table = pl.concat([kept.update(new, on=names, maintain_order="left"), added])
+        return self._table
+
+    def take_sheet(self, path: Path, labelled_by: str) -> pl.DataFrame:
+        """The verdicts of an exported sample, without its text."""
+        return self.take(read_labels(path).with_columns(pl.col("labelled_by").fill_null(labelled_by)))

@@ -1,0 +1,196 @@
+"""One policy on one log: from its settings to what its cache does with each request."""
+
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from cachelint.audit.judge import Judge
+from cachelint.audit.pairs import replayed_pairs
+from cachelint.audit.settings import read_events
+from cachelint.errors import InputError
+from cachelint.pipeline.checks import Checks
+from cachelint.pipeline.classifier import NO_ANSWER
+from cachelint.pipeline.functions import FunctionError
+from cachelint.pipeline.policy import Policy
+from cachelint.replay.adaptive import Adaptive
+from cachelint.replay.cache import MISS, Cache, Conduct, Decision, Floats, Places, Shortcut
+from cachelint.replay.lookups import cache_keys, failed_on, lookups_for, numbered, replayable
+from cachelint.replay.simulator import simulate
+
+
+@dataclass(frozen=True)
+class Run:
+    pairs: pl.DataFrame
+    """Its hits, as the judge takes them."""
+    verifier_calls: int
+
+
+class Trial:
+    """`apart` names a column that keeps rows with different values from ever meeting."""
+
+    def __init__(
+        self, policy: Policy, judge: Judge, rows: pl.DataFrame | None = None, apart: str = ""
+    ) -> None:
+        self.policy = policy
+        self.rows = replayable(judge.traffic) if rows is None else rows
+        self.keys = cache_keys(policy, judge.traffic, self.rows)
+        if apart:
+            self.keys = [
+                key and key._replace(scope_key=f"{value} {key.scope_key}")
+                for key, value in zip(self.keys, self.rows[apart], strict=True)
+            ]
+        self.lookups = lookups_for(policy, self.keys, self.rows, judge.models)
+        self._judge = judge
+        self._variants = [key and policy.for_workload(key.workload) for key in self.keys]
+
+    def run(self) -> Run:
+        return self.sweep([None])[0]
+
+    def sweep(self, thresholds: Sequence[float | None]) -> list[Run]:
+        """`None` is the policy's own."""
+        conduct = self.conduct()
+        checks = [Checks(self.policy, self._judge.models, self._judge.llm) for _ in thresholds]
+        looked_up = np.isfinite(conduct.thresholds)
+        caches = [
+            Cache(
+                replace(
+                    self._with_check(conduct, check),
+                    thresholds=conduct.thresholds if threshold is None else np.where(looked_up, threshold, np.inf),
+                )
+            )
+            for threshold, check in zip(thresholds, checks, strict=True)
+        ]
+        with redirect_stdout(sys.stderr):
+            simulate(self.lookups, caches, self._judge.models.progress)
+        return [Run(self.pairs_of(cache.served_by), check.verifier_calls) for cache, check in zip(caches, checks, strict=True)]
+
+    def nearest_earlier(self) -> tuple[pl.DataFrame, Floats]:
+        """Each request with the most similar one before it, however far, and their similarity."""
+        entries, similarities = np.full(len(self.keys), MISS), np.zeros(len(self.keys))
+
+        def note(place: int, entry: int, similarity: float) -> Decision:
+            entries[place], similarities[place] = entry, similarity
+            is_repeat = self.lookups.vector_of[place] == self.lookups.vector_of[entry]
+            return Decision.PASS if is_repeat else Decision.STORE
+
+        looked_up = np.array([key is not None for key in self.keys])
+        simulate(self.lookups, [Cache(Conduct(np.where(looked_up, -1, np.inf), looked_up, check=note))])
+        return self.pairs_of(entries), similarities[entries != MISS]
+
+    def pairs_of(self, entries: Places) -> pl.DataFrame:
+        numbers, served = self.rows["row"].to_numpy(), entries != MISS
+        return replayed_pairs(self._judge.traffic, numbers[served], numbers[entries[served]])
+
+    def conduct(self) -> Conduct:
+        """Without the check, which keeps a state and so belongs to one run."""
+        policy = self.policy
+        thresholds = np.array([each.threshold if each else np.inf for each in self._variants])
+        storable = np.isfinite(thresholds)
+        if not policy.store_unfit:
+            broken = pl.Series([each.is_broken for each in self._judge.traffic.answers], dtype=pl.Boolean)
+            # A logged hit's answer was never its own.
+            own = broken.gather(self.rows["reply"]).fill_null(False) & ~self.rows["cache_hit"]
+            storable &= ~own.to_numpy()
+        conduct = Conduct(
+            thresholds,
+            storable,
+            self._shortcuts(),
+            hit_refreshes_ttl=policy.hit_refreshes_ttl,
+            capacity=policy.capacity,
+            evicts_least_used=policy.eviction == "lru",
+            evict_at_once=policy.evict_at_once,
+        )
+        invalidates = policy.invalidate and self._judge.settings.changes is not None
+        if not (invalidates or any(each.ttl for each in policy.variants)):
+            return conduct
+        if self.rows["timestamp"].null_count() == len(self.rows):
+            raise InputError(f"{policy.name} lets entries expire, which needs the column timestamp.")
+        ttls = [each.ttl.total_seconds() if each and each.ttl else np.inf for each in self._variants]
+        return replace(
+            conduct,
+            times=_seconds(self.rows["timestamp"].fill_null(strategy="backward")),
+            ttls=np.array(ttls),
+            invalid_at=self._next_changes() if invalidates else np.full(len(ttls), np.inf),
+        )
+
+    def _shortcuts(self) -> list[Shortcut]:
+        shortcuts = []
+        if any(each.serves_repeats_at_once for each in self.policy.variants):
+            repeats = numbered(
+                (key.scope_key, key.fingerprint) if key and each and each.serves_repeats_at_once else None
+                for key, each in zip(self.keys, self._variants, strict=True)
+            )
+            shortcuts.append(Shortcut(repeats, repeats))
+        for policy in self.policy.variants:
+            if policy.classifier:
+                is_ours = np.array([each is policy for each in self._variants])
+                places = np.flatnonzero(is_ours & (self.lookups.vector_of >= 0))
+                if len(places):
+                    vectors = self.lookups.vectors[self.lookups.vector_of[places]]
+                    answers = policy.classifier.answers(vectors, policy.confidence)
+                    shortcuts.append(self.by_answer(places, *answers))
+        return shortcuts
+
+    def by_answer(self, places: Places, asked: Places, filed: Places) -> Shortcut:
+        """A classifier's answers for some of the requests, kept within their partitions."""
+        keys = np.full((2, len(self.keys)), MISS)
+        for side, answers in enumerate((asked, filed)):
+            within = (self.lookups.partitions[places] << 24) + answers
+            keys[side, places] = np.where(answers == NO_ANSWER, MISS, within)
+        return Shortcut(*keys)
+
+    def _with_check(self, conduct: Conduct, checks: Checks) -> Conduct:
+        if not any(each.check in ("settings", "verify", "adaptive") for each in self.policy.variants):
+            return conduct
+        answer_keys = self._judge.labels.answer_keys.gather(self.rows["row"]).to_list()
+
+        def would_be_right(place: int, entry: int) -> bool:
+            if None not in (answer_keys[place], answer_keys[entry]):
+                return bool(answer_keys[place] == answer_keys[entry])
+            key, other = self.keys[place], self.keys[entry]
+            return bool(key and other and self._judge.settings.use_model and checks.verified(key, other))
+
+        adaptive = Adaptive(self.policy.error_budget, would_be_right)
+
+        def check(place: int, entry: int, similarity: float) -> Decision:
+            key, other, policy = self.keys[place], self.keys[entry], self._variants[place]
+            assert key and other and policy
+            try:
+                if policy.check == "adaptive":
+                    return adaptive.decide(place, entry, similarity)
+                return Decision.SERVE if checks.passes(key, other) else Decision.STORE
+            except FunctionError as error:
+                raise failed_on(self.rows["request_id"][place], error) from error
+
+        return replace(conduct, check=check)
+
+    def _next_changes(self) -> Floats:
+        """For each request, the last instant before one of its sources changes."""
+        assert self._judge.settings.changes
+        changes = read_events(self._judge.settings.changes, "source_id").sort("time")
+        sources = self.rows.select("timestamp", source_id="source_ids").with_row_index("place")
+        following = (
+            sources.explode("source_id")
+            .drop_nulls()
+            .join_asof(
+                changes,
+                left_on="timestamp",
+                right_on="time",
+                by="source_id",
+                strategy="forward",
+                allow_exact_matches=False,
+                check_sortedness=False,
+            )
+            .drop_nulls("time")
+        )
+        instants = np.full(len(self.rows), np.inf)
+        np.minimum.at(instants, following["place"].to_numpy(), _seconds(following["time"]) - 1e-6)
+        return instants
+
+
+def _seconds(times: pl.Series) -> Floats:
+    return np.asarray(times.dt.epoch("us").to_numpy() / 1e6)

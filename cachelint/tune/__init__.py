@@ -1,0 +1,1 @@
+"""What should I change? A policy fitted on earlier traffic, and tested on later."""
