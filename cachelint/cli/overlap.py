@@ -5,7 +5,7 @@ from cachelint.cli.judge_options import JudgeOptions
 from cachelint.cli.log_options import LogOptions
 from cachelint.cli.options import option
 from cachelint.cli.output import Format, FormatOption, json_even_if_empty, show, warn
-from cachelint.cli.policy_options import BudgetOption, PolicyOptions
+from cachelint.cli.policy_options import BudgetOption, PolicyOptions, SampleOption
 
 
 def overlap(
@@ -16,6 +16,7 @@ def overlap(
     output: Annotated[
         Path | None, option("--output", "Write the plot here.", "FILE.png|svg", "-o")
     ] = None,
+    sample: SampleOption = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Can any threshold separate right hits from wrong ones?
@@ -33,7 +34,7 @@ def overlap(
     if output:
         check_output(output, [".png", ".svg"], source.paths)
     with judge.models() as models, json_even_if_empty(format, "policies"):
-        result = overlap(source, chosen, judge.settings(), models, max_false_positive_rate)
+        result = overlap(source, chosen, judge.settings(), models, max_false_positive_rate, sample)
     show(overlap_view(result), format)
     if output:
         from cachelint.render.plots import overlap_plot

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 BudgetOption = Annotated[
     float, option("--max-false-positive-rate", "The budget, as 0.05 or 5%.", "RATE", parser=share)
 ]
+SampleOption = Annotated[
+    int | None, option("--sample", "Replay only the latest N requests.", "N", min=1)
+]
 
 
 @dataclass

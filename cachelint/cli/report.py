@@ -4,7 +4,7 @@ from typing import Annotated
 from cachelint.cli.judge_options import JudgeOptions
 from cachelint.cli.log_options import LogOptions
 from cachelint.cli.options import changed_flags, option
-from cachelint.cli.policy_options import BudgetOption, PolicyOptions
+from cachelint.cli.policy_options import BudgetOption, PolicyOptions, SampleOption
 from cachelint.render.escape import printable
 
 
@@ -17,6 +17,7 @@ def report(
         bool, option("--include-text", "Show example pairs, with personal data masked.")
     ] = False,
     max_false_positive_rate: BudgetOption = 0.05,
+    sample: SampleOption = None,
 ) -> None:
     """All of it in one HTML file, for an incident review.
 
@@ -25,16 +26,18 @@ def report(
       cachelint report logs/ --output report.html
     """
     from cachelint.render.files import check_output, write_whole
-    from cachelint.render.report import headline, report_page
+    from cachelint.render.headline import headline
+    from cachelint.render.report import report_page
     from cachelint.replay.replay import DEFAULT_POLICIES
-    from cachelint.replay.report import report
+    from cachelint.report import DEFAULT_SAMPLE, report
 
     chosen = policies.load(DEFAULT_POLICIES, judge)
     source = log.open()
     check_output(output, [".html", ".htm"], source.paths)
     with judge.models() as models:
-        result = report(source, chosen, judge.settings(), models, max_false_positive_rate, include_text)
+        result = report(source, chosen, judge.settings(), models, max_false_positive_rate, include_text, sample or DEFAULT_SAMPLE)
     flags = [*changed_flags(policies), *changed_flags(judge), *["--include-text"] * include_text]
     flags += ["--max-false-positive-rate", f"{max_false_positive_rate:g}"] * (max_false_positive_rate != 0.05)
+    flags += ["--sample", str(sample)] * bool(sample)
     write_whole(output, report_page(result, log.command_line("report", *flags)).encode())
     print(printable(f"{headline(result).sentence} Wrote {output}"))

@@ -3,6 +3,7 @@
 from typing import Any
 
 from cachelint.render.rates import RATE_HEADERS, basis_phrase, rate_cells
+from cachelint.render.replay import sample_note
 from cachelint.render.view import Block, Cell, Lines, Paragraph, Span, Table, Tone, View
 from cachelint.percentages import percent, percent_range
 from cachelint.render.words import coverage_keys, coverage_line, coverage_warnings, number
@@ -16,6 +17,8 @@ _THRESHOLDS_SHOWN = (0.8, 0.9, 0.95, 0.98, 0.99, 1.0)
 
 def overlap_view(result: Overlap) -> View:
     blocks: list[Block] = [coverage_line(result.coverage)]
+    if result.before_sample:
+        blocks.append(Paragraph(Span(sample_note(result.before_sample), "dim")))
     for each in result.policies:
         blocks += [
             None,
@@ -52,6 +55,7 @@ def overlap_view(result: Overlap) -> View:
     ]
     document = coverage_keys(result.coverage) | {
         "max_false_positive_rate": result.budget,
+        "before_sample": result.before_sample,
         "policies": policies,
     }
     return View(blocks, document, records, warnings=coverage_warnings(result.coverage))

@@ -3,17 +3,21 @@
 import io
 import textwrap
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import UTC, timedelta
 
 import matplotlib
 import numpy as np
+from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from cachelint.render.escape import printable
 from cachelint.render.overlap import overlap_sentence, overlap_title, separation
+from cachelint.render.words import minute, span
+from cachelint.report import Timeline
 from cachelint.replay.overlap import BIN_EDGES, Overlap, PolicyOverlap
 
 BLUE, VERMILION, GREY, INK = "#0072B2", "#D55E00", "#8A8A8A", "#222222"
@@ -58,6 +62,34 @@ def overlap_plot(result: Overlap, format: str) -> bytes:
             draw_similarities(left, each)
             draw_sweep(right, each, result.budget)
         return saved(figure, format)
+
+
+def panel(draw: Callable[..., None], *arguments: object, width: float = 5) -> bytes:
+    """One plot, as SVG."""
+    with styled():
+        figure = Figure(figsize=(width, 3.3), layout="constrained")
+        draw(figure.subplots(), *arguments)
+        return saved(figure, "svg")
+
+
+def draw_timeline(axes: Axes, timeline: Timeline) -> None:
+    bars = timeline.bars
+    starts, width = dates.date2num(bars["start"].to_list()), 0.88 * timeline.step / timedelta(days=1)
+    wrong, unsure = bars["wrong"].to_numpy(), bars["unsure"].to_numpy()
+    series = (
+        ("wrong", wrong, VERMILION, 0),
+        ("unsure", unsure, GREY, wrong),
+        ("correct", bars["hits"].to_numpy() - wrong - unsure, BLUE, wrong + unsure),
+    )
+    for name, counts, colour, below in series:
+        if counts.any():
+            axes.bar(starts, counts, width, below, align="edge", color=colour, label=name)
+    locator = dates.AutoDateLocator(UTC, minticks=3, maxticks=9)
+    axes.xaxis.set_major_locator(locator)
+    axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, UTC, show_offset=False))
+    axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.set(ylabel=f"hits per {span(timeline.step)}", xlabel=f"UTC, from {minute(bars['start'][0])}")
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3)
 
 
 def draw_similarities(axes: Axes, result: PolicyOverlap) -> None:

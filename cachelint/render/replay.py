@@ -140,12 +140,21 @@ def replay_notes(result: Replay) -> list[str]:
         notes.append(
             f"Not replayed: {counted(result.not_replayed, 'request')} with a blank or redacted body."
         )
+    if result.before_sample:
+        notes.append(sample_note(result.before_sample))
     raw = next((each for each in result.policies if each.policy.name == "raw"), None)
     if raw and result.coverage.hits and raw.overall.agreement_with_log < _CLOSE_TO_THE_LOG:
         notes.append(
             "raw differs from the logged cache. Set --embedder and --threshold to match it."
         )
     return notes
+
+
+def sample_note(left_out: int) -> str:
+    return (
+        f"The first {counted(left_out, 'request')} lay before --sample. The rest start from an "
+        "empty cache, so a longer run would have a higher hit rate."
+    )
 
 
 def policy_notes(policy: Policy) -> list[str]:

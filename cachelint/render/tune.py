@@ -55,9 +55,10 @@ def tune_view(result: Tuning, output: Path, gate_command: str) -> View:
         "gateway_settings": advice and {
             "preset": advice.preset.name,
             "setting": advice.preset.threshold_setting,
-            "value": advice.later and advice.preset.in_own_unit(advice.preset.threshold),
-            "cosine_similarity": advice.later and advice.preset.threshold,
-            "later": advice.later and rate_keys(advice.later),
+            "value": advice.preset.in_own_unit(advice.preset.threshold),
+            "cosine_similarity": advice.preset.threshold,
+            "keeps_budget": advice.keeps_budget,
+            "later": rate_keys(advice.later),
         },
         "notes": notes,
     }
@@ -104,8 +105,6 @@ def _notes(result: Tuning) -> list[str]:
         notes.append(f"{counted(result.policies_tested - 1, 'bolder policy', 'bolder policies')} did not pass on the later part.")
     if (advice := result.gateway) is None:
         return [*notes, "For the nearest settings of your own cache, name its preset with --policy."]
-    name = advice.preset.name
-    if advice.later is None:
-        return [*notes, f"No threshold of {name} can be shown to keep this budget. Use its exact-match cache, or this policy."]
-    figures = f"{name} alone, set like that, gets {counted(advice.later.hits, 'hit')} at {rate_phrase(advice.later)}."
-    return [*notes, *policy_notes(advice.preset), figures]
+    figures = f"{advice.preset.name} alone, set like that, gets {counted(advice.later.hits, 'hit')} at {rate_phrase(advice.later)}"
+    ending = "." if advice.keeps_budget else ": that is its nearest, and does not keep the budget."
+    return [*notes, *policy_notes(advice.preset), figures + ending]

@@ -1,7 +1,7 @@
 """Figures and lists as people read them."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from cachelint.log.source import Coverage
@@ -19,6 +19,14 @@ def dollars(amount: float | None) -> str:
 
 def minute(moment: datetime | None) -> str:
     return NOTHING if moment is None else f"{moment.astimezone(UTC):%Y-%m-%d %H:%M}"
+
+
+def span(length: timedelta) -> str:
+    """Of a whole number of days, hours, minutes or seconds."""
+    units = {"day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
+    seconds = int(length.total_seconds())
+    unit = next(name for name, size in units.items() if seconds % size == 0)
+    return counted(seconds // units[unit], unit).removeprefix("1 ")
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

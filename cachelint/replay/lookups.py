@@ -9,7 +9,7 @@ import numpy as np
 import orjson
 import polars as pl
 
-from cachelint.errors import InputError
+from cachelint.errors import InputError, NoEvidenceError
 from cachelint.log.fields import FIELDS, REQUEST_PARTS
 from cachelint.log.source import LogSource
 from cachelint.log.traffic import Traffic, load_traffic
@@ -33,8 +33,12 @@ def traffic_for(source: LogSource, policies: Sequence[Policy], more: Sequence[st
     return load_traffic(source, [*extra, *more], any(each.reads_bodies for each in policies))
 
 
-def replayable(traffic: Traffic) -> pl.DataFrame:
-    return traffic.rows.filter("selected", pl.col("request").is_not_null())
+def replayable(traffic: Traffic, latest: int | None = None) -> pl.DataFrame:
+    """A sample is an unbroken stretch of time, since thinning the traffic would thin its repeats."""
+    rows = traffic.rows.filter("selected", pl.col("request").is_not_null())
+    if rows.is_empty():
+        raise NoEvidenceError(f"Every request body in the window is blank or redacted. {traffic.coverage.gateway.bodies_advice}")
+    return rows.tail(latest or len(rows))
 
 
 def cache_keys(policy: Policy, traffic: Traffic, rows: pl.DataFrame) -> Keys:

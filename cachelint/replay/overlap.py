@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from cachelint.audit.judge import CORRECT, WRONG, Judge
@@ -13,7 +14,7 @@ from cachelint.log.source import Coverage, LogSource
 from cachelint.pipeline.models import Models
 from cachelint.pipeline.policy import Policy
 from cachelint.pipeline.policy_file import load_policy
-from cachelint.replay.lookups import traffic_for
+from cachelint.replay.lookups import replayable, traffic_for
 from cachelint.replay.trial import Trial
 
 DEFAULT_POLICIES = ("raw", "extract")
@@ -53,6 +54,7 @@ class Overlap:
     coverage: Coverage
     budget: float
     policies: list[PolicyOverlap]
+    before_sample: int
 
 
 def overlap(
@@ -61,26 +63,28 @@ def overlap(
     settings: AuditSettings | None = None,
     models: Models | None = None,
     budget: float = DEFAULT_BUDGET,
+    sample: int | None = None,
 ) -> Overlap:
     policies = list(policies or map(load_policy, DEFAULT_POLICIES))
     traffic = traffic_for(source, policies)
     return overlap_traffic(
-        Judge(traffic, settings or AuditSettings(), models or Models()), policies, budget
+        Judge(traffic, settings or AuditSettings(), models or Models()), policies, budget, sample
     )
 
 
 def overlap_traffic(
-    judge: Judge, policies: Sequence[Policy], budget: float = DEFAULT_BUDGET
+    judge: Judge, policies: Sequence[Policy], budget: float = DEFAULT_BUDGET, sample: int | None = None
 ) -> Overlap:
+    rows = replayable(judge.traffic, sample)
     return Overlap(
-        judge.traffic.coverage, budget, [_measure(each, judge, budget) for each in policies]
+        judge.traffic.coverage, budget, [_measure(each, judge, rows, budget) for each in policies], len(replayable(judge.traffic)) - len(rows)
     )
 
 
-def _measure(policy: Policy, judge: Judge, budget: float) -> PolicyOverlap:
+def _measure(policy: Policy, judge: Judge, rows: pl.DataFrame, budget: float) -> PolicyOverlap:
     # A check that calls a model or keeps a state would hide what the similarity alone can do.
     checks = ("verify", "adaptive")
-    trial = Trial(replace(policy, check="none") if policy.check in checks else policy, judge)
+    trial = Trial(replace(policy, check="none") if policy.check in checks else policy, judge, rows)
     thresholds = sorted({*THRESHOLDS, policy.threshold})
     neighbours, similarity = trial.nearest_earlier()
     formed = [run.pairs for run in trial.sweep(thresholds)]

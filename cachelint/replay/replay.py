@@ -12,7 +12,7 @@ from cachelint.log.source import Coverage, LogSource
 from cachelint.pipeline.models import Models
 from cachelint.pipeline.policy import Policy
 from cachelint.pipeline.policy_file import load_policy
-from cachelint.replay.lookups import traffic_for
+from cachelint.replay.lookups import replayable, traffic_for
 from cachelint.replay.trial import Trial
 
 DEFAULT_POLICIES = ("raw", "extract", "fingerprint", "exact")
@@ -69,6 +69,7 @@ class Replay:
     policies: list[PolicyResult]
     not_replayed: int
     """Requests with no body."""
+    before_sample: int
 
 
 def replay(
@@ -76,16 +77,18 @@ def replay(
     policies: Sequence[Policy] = (),
     settings: AuditSettings | None = None,
     models: Models | None = None,
+    sample: int | None = None,
 ) -> Replay:
     policies = list(policies or map(load_policy, DEFAULT_POLICIES))
     traffic = traffic_for(source, policies)
-    return replay_traffic(Judge(traffic, settings or AuditSettings(), models or Models()), policies)
+    return replay_traffic(Judge(traffic, settings or AuditSettings(), models or Models()), policies, sample)
 
 
-def replay_traffic(judge: Judge, policies: Sequence[Policy]) -> Replay:
-    runs = [serve(policy, judge) for policy in policies]
+def replay_traffic(judge: Judge, policies: Sequence[Policy], sample: int | None = None) -> Replay:
+    rows = replayable(judge.traffic, sample)
+    runs = [serve(policy, judge, rows) for policy in policies]
     baseline = next((run for run in runs if run.policy.name == "raw"), None)
-    baseline = baseline or serve(_raw_beside(policies[0]), judge)
+    baseline = baseline or serve(_raw_beside(policies[0]), judge, rows)
     beside = {
         "raw_verdict": baseline.requests["verdict"],
         "fresh_cost": _fresh_costs(judge).gather(baseline.requests["row"]),
@@ -97,13 +100,14 @@ def replay_traffic(judge: Judge, policies: Sequence[Policy]) -> Replay:
         by_model = {model: _figures(group) for (model,), group in groups.items()}
         results.append(PolicyResult(run.policy, _figures(requests), by_model, run.verifier_calls))
     coverage = judge.traffic.coverage
-    return Replay(coverage, results, coverage.requests - len(baseline.requests))
+    with_bodies = len(replayable(judge.traffic))
+    return Replay(coverage, results, coverage.requests - with_bodies, with_bodies - len(rows))
 
 
-def serve(policy: Policy, judge: Judge, explain: bool = False, rows: pl.DataFrame | None = None) -> Served:
+def serve(policy: Policy, judge: Judge, rows: pl.DataFrame | None = None) -> Served:
     trial = Trial(policy, judge, rows)
     run = trial.run()
-    judgement = independent_verdicts(policy, judge, run.pairs, explain=explain)
+    judgement = independent_verdicts(policy, judge, run.pairs)
     requests = trial.rows.select(
         "row", "model", "cache_hit", served=pl.col("row").is_in(run.pairs["hit"].implode())
     )
@@ -114,14 +118,14 @@ def serve(policy: Policy, judge: Judge, explain: bool = False, rows: pl.DataFram
 
 
 def independent_verdicts(
-    policy: Policy, judge: Judge, pairs: pl.DataFrame, explain: bool = False, ask_llm: bool = True
+    policy: Policy, judge: Judge, pairs: pl.DataFrame, ask_llm: bool = True
 ) -> Judgement:
     """No policy grades itself, so the model that it consults has no say here."""
     consults = any(each.check in ("verify", "adaptive") for each in policy.variants)
     own = policy.verifier if consults else None
     judging = judge.judge_with_llm if ask_llm and own != "llm" else judge.judge
     model_reads = pl.repeat(own != "local", len(pairs), eager=True)
-    return judging(pairs, explain=explain, model_reads=model_reads, trust_llm=own != "llm")
+    return judging(pairs, model_reads=model_reads, trust_llm=own != "llm")
 
 
 def _raw_beside(policy: Policy) -> Policy:

@@ -15,15 +15,15 @@ from cachelint.tune.candidates import THRESHOLDS
 class GatewayAdvice:
     preset: Policy
     """With the threshold to use."""
-    later: Rate | None
-    """`None` if no threshold kept the budget on the earlier part."""
+    later: Rate
+    keeps_budget: bool
 
 
 def advise(preset: Policy, judge: Judge, start: int, budget: float) -> GatewayAdvice:
-    runs = Trial(preset, judge).sweep(THRESHOLDS)
-    for threshold, verdicts in zip(THRESHOLDS, judge.judge_all([run.pairs for run in runs], -1), strict=True):
-        earlier = verdicts.filter(pl.col("hit") < start)
-        if rate_of(earlier).at_most <= budget and not earlier["exposes"].any():
-            later = rate_of(verdicts.filter(pl.col("hit") >= start))
-            return GatewayAdvice(replace(preset, threshold=threshold), later)
-    return GatewayAdvice(preset, None)
+    """The loosest threshold within the budget on the earlier part, or else the safest."""
+    runs = judge.judge_all([run.pairs for run in Trial(preset, judge).sweep(THRESHOLDS)], -1)
+    bounds = [max(budget, rate_of(each.filter(pl.col("hit") < start)).at_most) for each in runs]
+    at = bounds.index(min(bounds)) if min(bounds) < 1 else -1
+    later = runs[at].filter(pl.col("hit") >= start)
+    keeps_budget = rate_of(later).at_most <= budget and not runs[at]["exposes"].any()
+    return GatewayAdvice(replace(preset, threshold=THRESHOLDS[at]), rate_of(later), keeps_budget)
