@@ -22,5 +22,3 @@ def percent_range(interval: tuple[float, float] | None) -> str:
         return NOTHING
     low, high = math.floor(interval[0] * 1000) / 1000, math.ceil(interval[1] * 1000) / 1000
     return f"{percent(low)[:-1]}-{percent(high)}"
-
-

@@ -147,7 +147,12 @@ def _templates(audit: Audit) -> pl.DataFrame:
     traffic = audit.judgement.pairs.traffic
     shapes = pl.DataFrame(
         [
-            (len(request.system_text) + len(request.question), len(each.variable_text), each.has_json, each.has_scaffold)
+            (
+                len(request.system_text) + len(request.question),
+                len(each.variable_text),
+                each.has_json,
+                each.has_scaffold,
+            )
             for request, each in zip(traffic.requests, traffic.extractions, strict=True)
         ],
         ["whole", "varying", "json", "scaffold"],
@@ -175,16 +180,26 @@ def _examples(audit: Audit) -> dict[str, list[Example]]:
     pairs = audit.judgement.pairs
     traffic = pairs.traffic
     hits = pl.DataFrame(
-        {"id": pairs.hit("request_id"), "origin": pairs.origin("request"), "hit": pairs.hit("request"), "reply": pairs.frame["reply"]}
+        {
+            "id": pairs.hit("request_id"),
+            "origin": pairs.origin("request"),
+            "hit": pairs.hit("request"),
+            "reply": pairs.frame["reply"],
+        }
     ).drop_nulls(["origin", "hit"])
 
     def example(name: str, origin: int, hit: int, reply: int | None) -> Example:
         mask = Masker().mask
         answer = "" if reply is None else traffic.answers[reply].text
-        return Example(name, *(mask(transcript(traffic.requests[at])) for at in (origin, hit)), mask(answer))  # type: ignore[call-arg]
+        return Example(
+            name, *(mask(transcript(traffic.requests[at])) for at in (origin, hit)), mask(answer)
+        )  # type: ignore[call-arg]
 
     return {
-        finding.rule: [example(*row) for row in hits.filter(pl.col("id").is_in(finding.examples)).head(_EXAMPLES).iter_rows()]
+        finding.rule: [
+            example(*row)
+            for row in hits.filter(pl.col("id").is_in(finding.examples)).head(_EXAMPLES).iter_rows()
+        ]
         for finding in audit.findings
         if finding.wrong_hits
     }

@@ -26,7 +26,9 @@ def check_keys(path: Path, keys: Iterable[str], known: Collection[str]) -> None:
     for key in keys:
         if key not in known:
             close = difflib.get_close_matches(key, sorted(known), 1)
-            advice = f'Did you mean "{close[0]}"?' if close else f"Pick from {', '.join(sorted(known))}."
+            advice = (
+                f'Did you mean "{close[0]}"?' if close else f"Pick from {', '.join(sorted(known))}."
+            )
             raise InputError(f'{path}: "{key}" is not a setting here. {advice}')
 
 

@@ -24,9 +24,9 @@ def fit(features: Floats, wrong: list[bool], weights: list[float]) -> dict[str, 
     """The mean of a few small networks, folded with their scaling into one."""
     scaler = StandardScaler().fit(features)
     networks = [
-        MLPClassifier((8,), "tanh", solver="lbfgs", alpha=20, max_iter=2_000, random_state=seed).fit(
-            scaler.transform(features), wrong, sample_weight=np.array(weights)
-        )
+        MLPClassifier(
+            (8,), "tanh", solver="lbfgs", alpha=20, max_iter=2_000, random_state=seed
+        ).fit(scaler.transform(features), wrong, sample_weight=np.array(weights))
         for seed in range(NETWORKS)
     ]
     hidden = np.hstack([each.coefs_[0] for each in networks]) / scaler.scale_[:, None]
@@ -42,7 +42,10 @@ def fit(features: Floats, wrong: list[bool], weights: list[float]) -> dict[str, 
 
 def main(data: Path) -> None:
     models = Models(progress=show_progress)
-    examples: dict[object, list[tuple[tuple[str, str], bool, float]]] = {ENGLISH: [], MULTILINGUAL: []}
+    examples: dict[object, list[tuple[tuple[str, str], bool, float]]] = {
+        ENGLISH: [],
+        MULTILINGUAL: [],
+    }
     for name, rows, _ in pair_sets(data, models):
         for number, (first, second, same) in enumerate(rows.iter_rows()):
             if len(passages := differing_passages(first, second).pairs) == 1:

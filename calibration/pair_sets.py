@@ -58,7 +58,9 @@ def pair_sets(data: Path, models: Models) -> Iterator[PairSet]:
     yield split("qqp", read("qqp"), "", 0)
     # The languages of paws_x translate the same sentences, so the split is by position.
     paws_x = read("paws_x").with_columns(
-        split=pl.when(pl.int_range(pl.len()).over("lang") < 900).then(pl.lit("train")).otherwise("split")
+        split=pl.when(pl.int_range(pl.len()).over("lang") < 900)
+        .then(pl.lit("train"))
+        .otherwise("split")
     )
     for language in ("es", "ko", "zh", "de", "fr", "ja"):
         rows = paws_x.filter(pl.col("lang") == language)

@@ -100,7 +100,10 @@ def audit_traffic(
         unknown_origins=int((~pairs.frame["origin_known"]).sum()),
         missing_bodies=int(
             (
-                pairs.hit("request").is_null() | pairs.hit("partial") | pairs.frame["reply"].is_null() | origin_is_blank
+                pairs.hit("request").is_null()
+                | pairs.hit("partial")
+                | pairs.frame["reply"].is_null()
+                | origin_is_blank
             ).sum()
         ),
         unflagged_requests=int(traffic.rows.filter("selected")["unflagged"].sum()),

@@ -6,9 +6,9 @@ import orjson
 import polars as pl
 
 from cachelint.audit.explain import Explanation, Side
-from cachelint.pipeline.personal_data import Found, Masker
 from cachelint.errors import InputError
 from cachelint.log.source import LogSource
+from cachelint.pipeline.personal_data import Found, Masker
 from cachelint.request.canonical import digest
 from cachelint.request.settings import HARMLESS_FIELDS
 

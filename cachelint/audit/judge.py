@@ -10,12 +10,12 @@ import polars as pl
 
 from cachelint.audit.labels import Labels
 from cachelint.audit.llm_labels import ask_llm
-from cachelint.audit.sampling import band, draw
-from cachelint.errors import InputError
 from cachelint.audit.model_tier import read_with_model
 from cachelint.audit.pairs import Pairs, Skip
 from cachelint.audit.rule import Outcome, Rule, Topic, all_rules
+from cachelint.audit.sampling import band, draw
 from cachelint.audit.settings import AuditSettings
+from cachelint.errors import InputError
 from cachelint.log.traffic import Traffic
 from cachelint.pipeline.models import Models
 
@@ -70,7 +70,9 @@ class Judge:
         sample = draw(judgement.verdicts, self.labels, self.settings.max_judge_calls)
         given = list(ask_llm(self.llm, judgement.pairs, sample["pair"]))
         sample = draw(judgement.verdicts, self.labels, len(given)).drop("pair", "is_done")
-        answers = pl.DataFrame(given, {"correct": pl.Boolean, "labelled_by": pl.String}, orient="row")
+        answers = pl.DataFrame(
+            given, {"correct": pl.Boolean, "labelled_by": pl.String}, orient="row"
+        )
         table = pl.concat([self.labels.table, sample.hstack(answers)], how="diagonal")
         self.labels = Labels(table, self.traffic.rows)
         return self.judge(frame, **how)
@@ -84,7 +86,9 @@ class Judge:
         is_typical = pl.int_range(len(distinct), eager=True) < len(frames[typical])
         verdicts = self.judge(distinct, typical=is_typical).verdicts
         names = ["hit", "origin"]
-        return [each.select(names).join(verdicts, on=names, maintain_order="left") for each in frames]
+        return [
+            each.select(names).join(verdicts, on=names, maintain_order="left") for each in frames
+        ]
 
     def judge(
         self,
@@ -160,8 +164,14 @@ def _fit(
     comparable = pairs.hit("request").is_not_null() & pairs.origin("request").is_not_null()
     # A sampled pair stands for others, so it is scored like them.
     unsettled = label["label"].is_null() | label["sample_weight"].is_not_null()
-    read = read_with_model(pairs, unsettled & comparable & ~ruled_wrong & pairs.text_differs & model_reads)
-    is_whole = comparable & pairs.frame["origin_known"] & ~(pairs.hit("partial") | pairs.origin("partial")).fill_null(False)
+    read = read_with_model(
+        pairs, unsettled & comparable & ~ruled_wrong & pairs.text_differs & model_reads
+    )
+    is_whole = (
+        comparable
+        & pairs.frame["origin_known"]
+        & ~(pairs.hit("partial") | pairs.origin("partial")).fill_null(False)
+    )
     table = pairs.frame.drop("reply").with_columns(
         *read,
         *label,
@@ -187,7 +197,11 @@ def _fit(
         fit_basis=pl.coalesce(pl.when(test).then(pl.lit(basis)) for test, _, basis in tiers),
     )
     is_wrong, is_labelled = (pl.col("fit") == WRONG).cast(pl.Float64), pl.col("label").is_not_null()
-    is_open = pl.col("can_be_labelled") & ~pl.col("ruled_wrong") & ~(pl.col("same") & pl.col("can_be_correct"))
+    is_open = (
+        pl.col("can_be_labelled")
+        & ~pl.col("ruled_wrong")
+        & ~(pl.col("same") & pl.col("can_be_correct"))
+    )
     estimated = pl.when(~is_labelled).then("share_in_stratum")
     weight = pl.when(is_open).then("sample_weight")
     # A sample from a part of the log, such as one day, stands for no more hits than it was drawn from.
@@ -195,7 +209,9 @@ def _fit(
     return table.select(
         *("hit", "origin", "origin_known", "fit"),
         fit_basis=pl.when(is_labelled).then("label_basis").otherwise("fit_basis"),
-        p_wrong=pl.coalesce(pl.when(~is_labelled).then("p_wrong"), pl.when(pl.col("fit") != UNSURE).then(is_wrong)),
+        p_wrong=pl.coalesce(
+            pl.when(~is_labelled).then("p_wrong"), pl.when(pl.col("fit") != UNSURE).then(is_wrong)
+        ),
         expected_wrong=pl.coalesce(estimated, is_wrong),
         past_budget=estimated.is_not_null(),
         undecided=(pl.col("fit") == UNSURE) | (pl.col("fit_basis") == "model"),

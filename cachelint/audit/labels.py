@@ -35,18 +35,26 @@ def read_labels(path: Path, whole: bool = False) -> pl.DataFrame:
     labels = read_table(file, COLUMNS, ["request_id"], ["answer_key", "correct"], others=whole)
     labels = pl.concat([no_labels(), labels], how="diagonal")
     if not labels["sampling_probability"].is_between(0, 1, "right").all():
-        raise InputError(f"{path}: a sampling_probability is not above 0 and at most 1. Correct it.")
+        raise InputError(
+            f"{path}: a sampling_probability is not above 0 and at most 1. Correct it."
+        )
     # The mark that keeps a spreadsheet from running an id as a formula.
     labels = labels.with_columns(pl.col(_PAIR).str.replace(r"^'([=+@-])", "${1}"))
     if whole:
         return labels
     # A sample is in random order, so one who stops early leaves a smaller sample. A gap is an unsure.
-    is_answered = pl.coalesce("answer_key", pl.col("correct").cast(pl.String), "labelled_by").is_not_null()
-    labels = labels.filter(is_answered.cum_sum(reverse=True).over("sampled_from") > 0).drop_nulls("request_id")
+    is_answered = pl.coalesce(
+        "answer_key", pl.col("correct").cast(pl.String), "labelled_by"
+    ).is_not_null()
+    labels = labels.filter(is_answered.cum_sum(reverse=True).over("sampled_from") > 0).drop_nulls(
+        "request_id"
+    )
     for value, names in (("answer_key", _PAIR[:1]), ("correct", _PAIR)):
         given = labels.drop_nulls(value).unique([*names, value])
         if len(clashes := given.filter(given.select(names).is_duplicated())):
-            raise InputError(f"{path} labels {clashes['request_id'].min()!r} in two ways. Keep one.")
+            raise InputError(
+                f"{path} labels {clashes['request_id'].min()!r} in two ways. Keep one."
+            )
     return labels
 
 
@@ -55,7 +63,9 @@ class Labels:
         self.table = table
         self._ids = rows["request_id"]
         keys = table.drop_nulls("answer_key").unique("request_id")
-        joined = rows.select("request_id").join(keys, on="request_id", how="left", maintain_order="left")
+        joined = rows.select("request_id").join(
+            keys, on="request_id", how="left", maintain_order="left"
+        )
         self.answer_keys = joined["answer_key"]
 
     @classmethod
@@ -90,7 +100,9 @@ class Labels:
             *_PAIR,
             "correct",
             by_llm=by_llm,
-            weight=pl.when(self._is_sample_of(given, pairs, logged)).then(1 / pl.col("sampling_probability")),
+            weight=pl.when(self._is_sample_of(given, pairs, logged)).then(
+                1 / pl.col("sampling_probability")
+            ),
         )
         given = given.group_by(_PAIR).agg(pl.all().drop_nulls().last())
         # A label that names no origin is about the logged hit, and says nothing about a replay.
@@ -99,11 +111,17 @@ class Labels:
         found = named.join(given, on=_PAIR, how="left", maintain_order="left").join(
             unnamed, on="request_id", how="left", maintain_order="left", suffix="_logged"
         )
-        correct, by_llm, weight = (pl.coalesce(name, f"{name}_logged") for name in ("correct", "by_llm", "weight"))
+        correct, by_llm, weight = (
+            pl.coalesce(name, f"{name}_logged") for name in ("correct", "by_llm", "weight")
+        )
         by_key = pl.when(pairs["origin_known"] | ~same_key).then(same_key)
         return found.select(
-            label=pl.when(by_llm).then(pl.coalesce(by_key, correct)).otherwise(pl.coalesce(correct, by_key)),
-            label_basis=pl.when(by_llm & by_key.is_null()).then(pl.lit("llm")).otherwise(pl.lit("label")),
+            label=pl.when(by_llm)
+            .then(pl.coalesce(by_key, correct))
+            .otherwise(pl.coalesce(correct, by_key)),
+            label_basis=pl.when(by_llm & by_key.is_null())
+            .then(pl.lit("llm"))
+            .otherwise(pl.lit("label")),
             sample_weight=weight,
         )
 

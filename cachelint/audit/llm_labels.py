@@ -16,10 +16,14 @@ if TYPE_CHECKING:
     from cachelint.pipeline.llm import LanguageModel
 
 
-def ask_llm(llm: "LanguageModel", pairs: Pairs, places: pl.Series) -> Iterator[tuple[bool | None, str]]:
+def ask_llm(
+    llm: "LanguageModel", pairs: Pairs, places: pl.Series
+) -> Iterator[tuple[bool | None, str]]:
     """The label and the labeller of each pair, until the calls run out."""
     requests = pairs.traffic.requests
-    numbers = zip(pairs.origin("request").gather(places), pairs.hit("request").gather(places), strict=True)
+    numbers = zip(
+        pairs.origin("request").gather(places), pairs.hit("request").gather(places), strict=True
+    )
     with pairs.models.progress(f"Asking {llm.model}", len(places)) as advance, suppress(OutOfCalls):
         for origin, hit in numbers:
             label = llm.same_answer(transcript(requests[origin]), transcript(requests[hit]))
@@ -28,6 +32,8 @@ def ask_llm(llm: "LanguageModel", pairs: Pairs, places: pl.Series) -> Iterator[t
 
 
 def transcript(request: Request) -> str:
-    lines = [" ".join([f"{each.role}:", each.text, *each.tool_traffic]) for each in request.messages]
+    lines = [
+        " ".join([f"{each.role}:", each.text, *each.tool_traffic]) for each in request.messages
+    ]
     settings = {name: value for name, value in request.settings.items() if name != "model"}
     return "\n".join([*lines, *[f"settings: {dump_json(settings)}"] * bool(settings)])

@@ -7,12 +7,12 @@ from typing import Any
 import polars as pl
 
 from cachelint.audit.difference import Difference
-from cachelint.pipeline.exacting import is_exacting
-from cachelint.pipeline.personal_data import MAY_HOLD, Found, find_personal_data
 from cachelint.audit.settings import STRICT_CLASSES, AuditSettings
 from cachelint.audit.unrelated import find_unrelated
 from cachelint.log.traffic import Traffic
+from cachelint.pipeline.exacting import is_exacting
 from cachelint.pipeline.models import Models
+from cachelint.pipeline.personal_data import MAY_HOLD, Found, find_personal_data
 from cachelint.pipeline.token_window import TokenWindow
 from cachelint.request.canonical import Answer, Request
 

@@ -37,7 +37,11 @@ def draw(verdicts: pl.DataFrame, labels: Labels, count: int, seed: int = 0) -> p
     appeal = _APPEAL[open_pairs["band"].to_numpy()]
     done = int(open_pairs["is_done"].sum())
     count = min(max(count, done), len(open_pairs))
-    chances = np.minimum(1, appeal * count / max(appeal.sum(), 1)) if count < len(appeal) else np.ones(count)
+    chances = (
+        np.minimum(1, appeal * count / max(appeal.sum(), 1))
+        if count < len(appeal)
+        else np.ones(count)
+    )
     drawn = open_pairs.with_columns(
         sampling_probability=pl.Series(chances.round(9)), sampled_from=pl.lit(population)
     )[np.argsort(lots / appeal, kind="stable")[:count]]

@@ -11,16 +11,16 @@ from cachelint.cli.audit import audit
 from cachelint.cli.collapse import collapse
 from cachelint.cli.diversity import diversity
 from cachelint.cli.explain import explain
-from cachelint.cli.inspect import inspect
-from cachelint.cli.pull import pull
 from cachelint.cli.gate import gate
+from cachelint.cli.inspect import inspect
 from cachelint.cli.label import label
-from cachelint.cli.report import report
-from cachelint.cli.tune import tune
 from cachelint.cli.options import with_option_groups
 from cachelint.cli.output import warn
 from cachelint.cli.overlap import overlap
+from cachelint.cli.pull import pull
 from cachelint.cli.replay import replay
+from cachelint.cli.report import report
+from cachelint.cli.tune import tune
 from cachelint.errors import CachelintError
 
 app = typer.Typer(
@@ -29,7 +29,20 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (diversity, collapse, audit, explain, replay, overlap, label, tune, gate, report, inspect, pull):
+for command in (
+    diversity,
+    collapse,
+    audit,
+    explain,
+    replay,
+    overlap,
+    label,
+    tune,
+    gate,
+    report,
+    inspect,
+    pull,
+):
     app.command()(with_option_groups(command))
 
 

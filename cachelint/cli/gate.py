@@ -20,9 +20,15 @@ _EXIT_CODES = {"passed": 0, "failed": 1, "undecided": 3}
 @dataclass
 class BudgetOptions:
     max_false_positive_rate: BudgetOption = 0.05
-    min_hit_rate: Annotated[float, option("--min-hit-rate", "Of all requests.", "RATE", parser=share)] = 0.0
-    max_stale_rate: Annotated[float, option("--max-stale-rate", "Of the hits.", "RATE", parser=share)] = 0.05
-    max_unfit_rate: Annotated[float, option("--max-unfit-rate", "Of the hits.", "RATE", parser=share)] = 0.05
+    min_hit_rate: Annotated[
+        float, option("--min-hit-rate", "Of all requests.", "RATE", parser=share)
+    ] = 0.0
+    max_stale_rate: Annotated[
+        float, option("--max-stale-rate", "Of the hits.", "RATE", parser=share)
+    ] = 0.05
+    max_unfit_rate: Annotated[
+        float, option("--max-unfit-rate", "Of the hits.", "RATE", parser=share)
+    ] = 0.05
     budget: Annotated[
         list[str] | None, option("--budget", "For one model or workload.", "NAME=RATE")
     ] = None
@@ -94,7 +100,16 @@ def gate(
             check_output(path, [], [*inputs, *(source.paths if source else ())])
         with judge.models() as models:
             settings = judge.settings()
-            result = gate(source, policy, limits.budgets(), settings, models, cases, accepted, not update_baseline)
+            result = gate(
+                source,
+                policy,
+                limits.budgets(),
+                settings,
+                models,
+                cases,
+                accepted,
+                not update_baseline,
+            )
     view = render.gate_view(result)
     if junit:
         write_whole(junit, render.junit(result))

@@ -51,8 +51,12 @@ class JudgeOptions:
     judge_url: Annotated[
         str | None, option("--judge-url", "An OpenAI-compatible API that labels a sample.", "URL")
     ] = None
-    judge_model: Annotated[str | None, option("--judge-model", "The model to ask there.", "NAME")] = None
-    max_judge_calls: Annotated[int, option("--max-judge-calls", "The most calls to it.", "N", min=1)] = 300
+    judge_model: Annotated[
+        str | None, option("--judge-model", "The model to ask there.", "NAME")
+    ] = None
+    max_judge_calls: Annotated[
+        int, option("--max-judge-calls", "The most calls to it.", "N", min=1)
+    ] = 300
 
     @property
     def inputs(self) -> list[Path | None]:

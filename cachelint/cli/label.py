@@ -64,7 +64,9 @@ def label(
         work = Labelling(judging, policy, count, seed)
         if export:
             write_whole(export, sample_sheet(work.questions(), work.waiting), private=True)
-            warn(f"Wrote {len(work.waiting):,} pairs to {export}. Fill in `correct` with yes or no, then use --import.")
+            warn(
+                f"Wrote {len(work.waiting):,} pairs to {export}. Fill in `correct` with yes or no, then use --import."
+            )
             return
         if judging.llm:
             answers = ask_llm(judging.llm, work.judgement.pairs, work.waiting["pair"])

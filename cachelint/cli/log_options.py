@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from cachelint.log.source import LogSource
 
 
-
 @dataclass
 class LogOptions:
     source: Annotated[

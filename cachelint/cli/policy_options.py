@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from cachelint.cli.options import option, pairs, share
 from cachelint.cli.judge_options import JudgeOptions
+from cachelint.cli.options import option, pairs, share
 from cachelint.errors import InputError
 
 if TYPE_CHECKING:

@@ -9,7 +9,9 @@ from cachelint.cli.output import Format, FormatOption, show
 def pull(
     log: LogOptions,
     output: Annotated[Path, option("--output", "Write the log here.", "FILE.parquet", "-o")],
-    keep: Annotated[list[str] | None, option("--keep", "One more column to copy.", "COLUMN")] = None,
+    keep: Annotated[
+        list[str] | None, option("--keep", "One more column to copy.", "COLUMN")
+    ] = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Copy a window of a log into one Parquet file, for CI or for work offline.

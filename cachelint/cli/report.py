@@ -12,7 +12,9 @@ def report(
     log: LogOptions,
     policies: PolicyOptions,
     judge: JudgeOptions,
-    output: Annotated[Path, option("--output", "Write the report here.", "FILE.html", "-o")] = Path("cachelint-report.html"),
+    output: Annotated[Path, option("--output", "Write the report here.", "FILE.html", "-o")] = Path(
+        "cachelint-report.html"
+    ),
     include_text: Annotated[
         bool, option("--include-text", "Show example pairs, with personal data masked.")
     ] = False,
@@ -35,9 +37,19 @@ def report(
     source = log.open()
     check_output(output, [".html", ".htm"], source.paths)
     with judge.models() as models:
-        result = report(source, chosen, judge.settings(), models, max_false_positive_rate, include_text, sample or DEFAULT_SAMPLE)
+        result = report(
+            source,
+            chosen,
+            judge.settings(),
+            models,
+            max_false_positive_rate,
+            include_text,
+            sample or DEFAULT_SAMPLE,
+        )
     flags = [*changed_flags(policies), *changed_flags(judge), *["--include-text"] * include_text]
-    flags += ["--max-false-positive-rate", f"{max_false_positive_rate:g}"] * (max_false_positive_rate != 0.05)
+    flags += ["--max-false-positive-rate", f"{max_false_positive_rate:g}"] * (
+        max_false_positive_rate != 0.05
+    )
     flags += ["--sample", str(sample)] * bool(sample)
     write_whole(output, report_page(result, log.command_line("report", *flags)).encode())
     print(printable(f"{headline(result).sentence} Wrote {output}"))

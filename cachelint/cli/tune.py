@@ -16,7 +16,9 @@ def tune(
     policies: PolicyOptions,
     judge: JudgeOptions,
     max_false_positive_rate: BudgetOption = 0.05,
-    output: Annotated[Path, option("--output", "Write the policy here.", "FILE.toml", "-o")] = Path("policy.toml"),
+    output: Annotated[Path, option("--output", "Write the policy here.", "FILE.toml", "-o")] = Path(
+        "policy.toml"
+    ),
     holdout: Annotated[
         float, option("--holdout", "The later part, kept for testing.", "SHARE", parser=share)
     ] = 0.5,
@@ -45,7 +47,9 @@ def tune(
     preset = replace(policies, policy=named, threshold=DEFAULT_THRESHOLD).load_one(judge)
     preset = preset if preset and preset.threshold_setting else None
     with judge.models() as models, json_even_if_empty(format, "workloads"):
-        result = tune(source, max_false_positive_rate, judge.settings(), models, base, preset, holdout)
+        result = tune(
+            source, max_false_positive_rate, judge.settings(), models, base, preset, holdout
+        )
     labels = judge.labels
     if result.supported:
         if result.derived_keys is not None:

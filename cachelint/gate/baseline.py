@@ -45,7 +45,9 @@ class Baseline:
         return {waiver.id for waiver in self.waivers if waiver.expires >= today}
 
     def updated(self, verdicts: Verdicts) -> "Baseline":
-        return Baseline(verdicts.rate.correct, frozenset(map(_hashed, _wrong_ids(verdicts))), self.waivers)
+        return Baseline(
+            verdicts.rate.correct, frozenset(map(_hashed, _wrong_ids(verdicts))), self.waivers
+        )
 
     def check(self, verdicts: Verdicts, today: date) -> Check:
         turned = [name for name in _wrong_ids(verdicts) if _hashed(name) not in self.wrong]
@@ -75,7 +77,11 @@ def read_baseline(path: Path) -> Baseline:
     content = read_toml(path)
     check_format_version(path, content.pop("format_version", None), FORMAT_VERSION)
     check_keys(path, content, ("correct_hits", "wrong", "waivers"))
-    wrong, hits, waivers = content.get("wrong", []), content.get("correct_hits", 0), content.get("waivers", [])
+    wrong, hits, waivers = (
+        content.get("wrong", []),
+        content.get("correct_hits", 0),
+        content.get("waivers", []),
+    )
     if not (isinstance(wrong, list) and isinstance(waivers, list) and type(hits) is int):
         raise InputError(f"{path} is not a baseline. Write a new one with --update-baseline.")
     return Baseline(hits, frozenset(map(str, wrong)), [_waiver(path, each) for each in waivers])
@@ -84,7 +90,11 @@ def read_baseline(path: Path) -> Baseline:
 def _waiver(path: Path, written: Any) -> Waiver:
     try:
         check_keys(path, written, ("id", "reason", "expires"))
-        waiver = Waiver(str(written["id"]), written["reason"].strip(), date.fromisoformat(str(written["expires"])[:10]))
+        waiver = Waiver(
+            str(written["id"]),
+            written["reason"].strip(),
+            date.fromisoformat(str(written["expires"])[:10]),
+        )
     except (KeyError, TypeError, AttributeError, ValueError):
         waiver = None
     if waiver is None or not waiver.reason:

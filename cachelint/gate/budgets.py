@@ -44,11 +44,17 @@ class Verdicts:
         self.by = {name: rates_by(self.hits, self.hits[name]) for name in ("model", "workload")}
         traffic = judgement.pairs.traffic
         self._could_leak = served.policy.scope != "all" and len(traffic.scope) > 1
-        self._known_names = {*traffic.rows["model"], *traffic.workload_names, *traffic.workload_names.values()}
+        self._known_names = {
+            *traffic.rows["model"],
+            *traffic.workload_names,
+            *traffic.workload_names.values(),
+        }
 
     def checks(self, budgets: Budgets) -> list[Check]:
         return [
-            self._false_positives("false-positive-rate", self.rate, budgets.max_false_positive_rate),
+            self._false_positives(
+                "false-positive-rate", self.rate, budgets.max_false_positive_rate
+            ),
             *self._groups(budgets),
             self._hit_rate(budgets.min_hit_rate),
             self._leaks(),
@@ -58,7 +64,9 @@ class Verdicts:
 
     def _false_positives(self, name: str, rate: Rate | None, budget: float) -> Check:
         if rate is None or not rate.hits:
-            return Check(name, Outcome.UNDECIDED, "Nothing was served, so there is no rate.", None, budget)
+            return Check(
+                name, Outcome.UNDECIDED, "Nothing was served, so there is no rate.", None, budget
+            )
         detail = (
             f"{percent(rate.false_positive_rate)} of {rate.hits:,} hits "
             f"(95% interval {percent_range(rate.interval)}; basis: {rate.basis}), "
@@ -86,7 +94,9 @@ class Verdicts:
         named = {}
         for name, budget in budgets.by_name.items():
             if name not in self._known_names:
-                raise InputError(f"--budget: the log has no model or workload {name!r}. Check the name.")
+                raise InputError(
+                    f"--budget: the log has no model or workload {name!r}. Check the name."
+                )
             workloads = (each for each in self.by["workload"] if each and name in (each, each[-6:]))
             kind, group = next((("workload", each) for each in workloads), ("model", name))
             named[group] = budget
@@ -94,7 +104,9 @@ class Verdicts:
         for kind, rates in self.by.items():
             for group, rate in rates.items():
                 # A model's own budget covers its workloads too.
-                budget = named.get((group or "").rpartition("/")[0], budgets.max_false_positive_rate)
+                budget = named.get(
+                    (group or "").rpartition("/")[0], budgets.max_false_positive_rate
+                )
                 if group not in named and self._outcome(rate, budget) == Outcome.FAILED:
                     yield self._false_positives(f"{kind} {group}", rate, budget)
 

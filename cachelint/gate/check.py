@@ -26,7 +26,9 @@ class Check:
 
 
 def worst(checks: Iterable[Check]) -> Outcome:
-    return min((check.outcome for check in checks), key=list(Outcome).index, default=Outcome.UNDECIDED)
+    return min(
+        (check.outcome for check in checks), key=list(Outcome).index, default=Outcome.UNDECIDED
+    )
 
 
 def passes_if(condition: object) -> Outcome:

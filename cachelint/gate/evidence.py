@@ -25,8 +25,12 @@ def what_would_settle(rate: Rate, requests: int, budget: float) -> str:
 
     if rate.undecided and (labels := _fewest(with_labels, rate.undecided)):
         more = max(labels - rate.sampled, rate.sampled // 2, 1)
-        return f"About {more:,} more labels would settle it: run `cachelint label` with this --policy."
-    hits = _fewest(lambda count: decides(clopper_pearson(share * count, share * count, count)), _MOST)
+        return (
+            f"About {more:,} more labels would settle it: run `cachelint label` with this --policy."
+        )
+    hits = _fewest(
+        lambda count: decides(clopper_pearson(share * count, share * count, count)), _MOST
+    )
     if not hits:
         return "The rate is too close to the budget for any amount of traffic to settle it."
     more = max(1, math.ceil((hits / rate.hits - 1) * requests))

@@ -48,14 +48,20 @@ def gate(
     compare: bool = True,
 ) -> Gate:
     """Without `compare`, only the waivers of `baseline` are used."""
-    budgets, settings, models = budgets or Budgets(), settings or AuditSettings(), models or Models()
+    budgets, settings, models = (
+        budgets or Budgets(),
+        settings or AuditSettings(),
+        models or Models(),
+    )
     if source is None and golden is None:
         raise InputError("The gate has nothing to check. Give a log, --golden FILE, or both.")
     today = datetime.now(UTC).date()
     of_cases: list[Check] = []
     if golden is not None:
         waived = baseline.waived(today) if baseline else ()
-        of_cases += golden_checks(list(golden), policy, settings, models, budgets.max_missed_rate, waived)
+        of_cases += golden_checks(
+            list(golden), policy, settings, models, budgets.max_missed_rate, waived
+        )
     if source is None:
         return Gate(policy.name, of_cases)
 

@@ -48,15 +48,21 @@ def read_cases(path: Path) -> list[Case]:
     file = Path(__file__).with_name("starter.jsonl") if str(path) == STARTER else path
     is_json = (format_by_name(file.name) or "").startswith("json")
     kinds: dict[str, Kind] = dict.fromkeys(_TEXT_HEADERS[0] + _TEXT_HEADERS[1], "body")
-    table = read_table(file, kinds | {"case": "text", "verdict": "text"}, *_TEXT_HEADERS, ["verdict"])
-    cached, incoming = (next(name for name in names if name in table.columns) for names in _TEXT_HEADERS)
+    table = read_table(
+        file, kinds | {"case": "text", "verdict": "text"}, *_TEXT_HEADERS, ["verdict"]
+    )
+    cached, incoming = (
+        next(name for name in names if name in table.columns) for names in _TEXT_HEADERS
+    )
     cases = []
     for number, row in enumerate(table.iter_rows(named=True), 1):
         name = row.get("case") or f"case {number}"
         must_share = _MUST_SHARE.get((row["verdict"] or "").lower())
         sides = [_side(row[each], is_json) for each in (cached, incoming)]
         if must_share is None or not all(side.get("request") for side in sides):
-            raise InputError(f"{path}: {name} needs two requests and a verdict of wrong or correct.")
+            raise InputError(
+                f"{path}: {name} needs two requests and a verdict of wrong or correct."
+            )
         cases.append(Case(name, *sides, must_share))  # type: ignore[call-arg]
     return cases
 
@@ -68,31 +74,44 @@ def _side(text: str | None, is_json: bool) -> dict[str, Any]:
 
 
 def golden_checks(
-    cases: list[Case], policy: Policy, settings: AuditSettings, models: Models, max_missed: float, waived: Collection[str]
+    cases: list[Case],
+    policy: Policy,
+    settings: AuditSettings,
+    models: Models,
+    max_missed: float,
+    waived: Collection[str],
 ) -> Iterator[Check]:
     if not cases:
         yield Check("golden", Outcome.UNDECIDED, "The golden set is empty.")
         return
     if policy.vector_column or any(each.check == "adaptive" for each in policy.variants):
-        raise InputError("Golden pairs have no logged vectors and no history. Use another policy or --embedder.")
+        raise InputError(
+            "Golden pairs have no logged vectors and no history. Use another policy or --embedder."
+        )
     traffic = _as_traffic(cases, policy)
     judge = Judge(traffic, replace(settings, labels=None), models)
     # Templates learned from the cases would make each one's outcome depend on the others.
-    trial = Trial(replace(policy, templates=policy.templates or Templates(), capacity=0), judge, apart=_CASE)
+    trial = Trial(
+        replace(policy, templates=policy.templates or Templates(), capacity=0), judge, apart=_CASE
+    )
     served = set(traffic.rows[_CASE].gather(trial.run().pairs["hit"]))
     shared = [case.name for at, case in enumerate(cases) if at in served and not case.must_share]
     missed = [case.name for at, case in enumerate(cases) if at not in served and case.must_share]
     paraphrases = sum(case.must_share for case in cases)
 
     faults = [name for name in shared if name not in waived]
-    detail = f"{len(shared):,} of {len(cases) - paraphrases:,} pairs that must not share an answer did"
+    detail = (
+        f"{len(shared):,} of {len(cases) - paraphrases:,} pairs that must not share an answer did"
+    )
     detail += f" ({len(shared) - len(faults):,} waived)." if shared != faults else "."
     yield Check("golden", passes_if(not faults), detail, len(faults), 0, faults)
     if paraphrases:
         share = len(missed) / paraphrases
         detail = f"{len(missed):,} of {paraphrases:,} pairs that should share an answer did not"
         detail += f", against a budget of {percent(max_missed)}." if max_missed < 1 else "."
-        yield Check("golden-missed", passes_if(share <= max_missed), detail, share, max_missed, missed)
+        yield Check(
+            "golden-missed", passes_if(share <= max_missed), detail, share, max_missed, missed
+        )
 
 
 def _as_traffic(cases: list[Case], policy: Policy) -> Traffic:
@@ -108,7 +127,11 @@ def _as_traffic(cases: list[Case], policy: Policy) -> Traffic:
     table = table.rename({"request": "request_body", "answer": "response_body"})
     others = [name for name in table.columns if name not in (*FIELDS, _CASE)]
     table = table.select(
-        *(cast(pl.col(name), pl.String(), kind)[0].alias(name) for name, kind in FIELDS.items() if name in table.columns),
+        *(
+            cast(pl.col(name), pl.String(), kind)[0].alias(name)
+            for name, kind in FIELDS.items()
+            if name in table.columns
+        ),
         *(pl.selectors.by_name(name).alias(f"column:{name}") for name in others),
         pl.col(_CASE).cast(pl.Int64),
         selected=True,
@@ -126,7 +149,9 @@ def _as_traffic(cases: list[Case], policy: Policy) -> Traffic:
     )
     assert traffic
     if len(blank := traffic.rows.filter(pl.col("request").is_null())):
-        raise InputError(f"The golden case {blank['request_id'][0]} has a blank request. Fill it in.")
+        raise InputError(
+            f"The golden case {blank['request_id'][0]} has a blank request. Fill it in."
+        )
     return traffic
 
 

@@ -97,7 +97,9 @@ def as_text(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
 def _decoded(values: pl.Series) -> pl.Series:
     """ClickHouse dumps a UUID as its 16 bytes, and may dump a text as bytes too."""
     if not values.drop_nulls().bin.size().eq(16).all():
-        return pl.Series([each and each.decode(errors="replace") for each in values], dtype=pl.String)
+        return pl.Series(
+            [each and each.decode(errors="replace") for each in values], dtype=pl.String
+        )
     return values.bin.encode("hex").str.replace(r"(.{8})(.{4})(.{4})(.{4})", "${1}-${2}-${3}-${4}-")
 
 

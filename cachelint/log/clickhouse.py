@@ -14,7 +14,14 @@ from cachelint.log.clickhouse_server import Server
 from cachelint.log.clickhouse_sql import QueryBuilder, Table
 from cachelint.log.columns import Columns
 from cachelint.log.fields import FIELDS, REQUEST_PARTS
-from cachelint.log.source import MAX_SAMPLED_BODY_BYTES, Bodies, LogSource, SampledPair, Selection, Tally
+from cachelint.log.source import (
+    MAX_SAMPLED_BODY_BYTES,
+    Bodies,
+    LogSource,
+    SampledPair,
+    Selection,
+    Tally,
+)
 
 # Keeps the text of a query under the server's default limit of 256 KiB.
 _LOCATORS_PER_QUERY = 10_000
@@ -58,7 +65,9 @@ class ClickHouseSource(LogSource):
         constants = {"by_entry": by is None, "max_groups": max_groups, "sample_size": sample_size}
         rows = self._server.rows(query.from_file("tally.sql", constants, log), query.parameters)
         for row in rows:
-            row |= {name: _time(row[name]) for name in ("first_seen", "last_seen", "first_differing")}
+            row |= {
+                name: _time(row[name]) for name in ("first_seen", "last_seen", "first_differing")
+            }
             row |= {name: bool(row[name]) for name in ("has_origin", "listed")}
             row["pairs"] = [SampledPair(hit, peer, bool(same)) for hit, peer, same in row["pairs"]]
         return [Tally(**row) for row in rows]
@@ -76,15 +85,16 @@ class ClickHouseSource(LogSource):
 
     def _batches(self, extra: Sequence[str]) -> Iterator[pl.DataFrame]:
         query = self._query()
-        wanted = {self.column_name(name): query.named(name) for name in (*self.columns.of_field, *extra)}
+        wanted = {
+            self.column_name(name): query.named(name) for name in (*self.columns.of_field, *extra)
+        }
         wanted |= {"request_id": query.field("request_id"), "selected": query.selected()}
         sql = query.select({f"log_{index}": sql for index, sql in enumerate(wanted.values())})
         kinds = FIELDS | {"selected": "flag"}
         for frame in self._server.stream(sql, query.parameters):
             frame.columns = list(wanted)
             frame = frame.select(
-                cast(pl.nth(at), dtype, kinds.get(name, "text"))[0]
-                .alias(name)
+                cast(pl.nth(at), dtype, kinds.get(name, "text"))[0].alias(name)
                 for at, (name, dtype) in enumerate(frame.schema.items())
             )
             # The queries write a missing time as the epoch.

@@ -82,7 +82,9 @@ class SqlFields:
             case "flag":
                 word = f"lower({text})"
                 known = self._words((*TRUE_WORDS, *FALSE_WORDS, *BLANK_WORDS))
-                complaint = self._bind(f'"{choice.written}" holds more than true and false', "String")
+                complaint = self._bind(
+                    f'"{choice.written}" holds more than true and false', "String"
+                )
                 return (
                     f"if(throwIf({word} NOT IN {known}, {complaint}) OR {blank}, NULL, "
                     f"toBool({word} IN {self._words(TRUE_WORDS)}))"
@@ -91,7 +93,9 @@ class SqlFields:
                 return f"toDateTime64({value}, 6, 'UTC')"
             case "time":
                 number = f"toFloat64OrZero({text})"
-                scale = f"multiIf({number} < 1e11, 1e6, {number} < 1e14, 1e3, {number} < 1e17, 1, 1e-3)"
+                scale = (
+                    f"multiIf({number} < 1e11, 1e6, {number} < 1e14, 1e3, {number} < 1e17, 1, 1e-3)"
+                )
                 in_uuid = f"extract({text}, {self._bind(UUID_7, 'String')})"
                 milliseconds = f"reinterpretAsInt64(reverse(unhex(replaceAll({in_uuid}, '-', ''))))"
                 return (

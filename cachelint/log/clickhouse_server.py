@@ -159,5 +159,3 @@ def _embedded_client(folder: str) -> Any:
     except ImportError:
         raise InputError("chdb:// needs the embedded engine. Run: pip install chdb") from None
     return clickhouse_connect.get_client(interface="chdb", path=folder)
-
-

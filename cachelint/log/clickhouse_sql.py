@@ -34,7 +34,9 @@ class QueryBuilder:
         self._columns = columns
         self._selection = selection
         self._fields = SqlFields(table.types, self.bind)
-        self.table = ".".join(self.bind(part, "Identifier") for part in (table.database, table.name))
+        self.table = ".".join(
+            self.bind(part, "Identifier") for part in (table.database, table.name)
+        )
         self.table += " FINAL" * table.final
 
     def bind(self, value: Any, type_name: str) -> str:

@@ -70,8 +70,14 @@ class FileSource(LogSource):
         return {row[0]: row[1:] for row in rows}
 
     def _batches(self, extra: Sequence[str]) -> Iterator[pl.DataFrame]:
-        columns = {field: self._fields.field(field) for field in ("request_id", *self.columns.of_field)}
-        columns |= {self.column_name(name): self._fields.named(name) for name in extra if name not in self.columns}
+        columns = {
+            field: self._fields.field(field) for field in ("request_id", *self.columns.of_field)
+        }
+        columns |= {
+            self.column_name(name): self._fields.named(name)
+            for name in extra
+            if name not in self.columns
+        }
         with reading(self.name):
             rows = self._rows().select(**columns, selected=self._selected())
             yield from rows.collect_batches(chunk_size=BATCH_ROWS)
@@ -105,14 +111,24 @@ class FileSource(LogSource):
         """Without old versions, deleted and failed rows, and those that cannot be read."""
         fields, columns = self._fields, self.columns
         hit = fields.field("cache_hit")
-        is_void = pl.all_horizontal(fields.field(name).is_null() for name in ("model", "cache_hit", "timestamp"))
-        keys = {f"key{at}": pl.selectors.by_name(name).as_expr() for at, name in enumerate(columns.row_key)}
-        version = pl.selectors.by_name(columns.row_version).as_expr() if columns.row_version else pl.lit(0)
+        is_void = pl.all_horizontal(
+            fields.field(name).is_null() for name in ("model", "cache_hit", "timestamp")
+        )
+        keys = {
+            f"key{at}": pl.selectors.by_name(name).as_expr()
+            for at, name in enumerate(columns.row_key)
+        }
+        version = (
+            pl.selectors.by_name(columns.row_version).as_expr()
+            if columns.row_version
+            else pl.lit(0)
+        )
         rows = self._scan.select(
             LOCATOR,
             **keys,
             version=version,
-            dropped=fields.any_of(columns.skip) | (fields.any_of(columns.failed) & ~hit.fill_null(False)),
+            dropped=fields.any_of(columns.skip)
+            | (fields.any_of(columns.failed) & ~hit.fill_null(False)),
             cache_hit=fields.unreadable("cache_hit"),
             timestamp=fields.unreadable("timestamp"),
             void=is_void,
@@ -120,9 +136,17 @@ class FileSource(LogSource):
         if keys:
             # The newest version first, and only then deletions, or a deleted row comes back.
             has_key = pl.col(list(keys)[-1]).cast(pl.String).fill_null("") != ""
-            newest_first = pl.col("version").cast(pl.Float64, strict=False), pl.col("version"), pl.col(LOCATOR)
+            newest_first = (
+                pl.col("version").cast(pl.Float64, strict=False),
+                pl.col("version"),
+                pl.col(LOCATOR),
+            )
             is_older = has_key & ~pl.struct(list(keys)).is_first_distinct()
-            rows = rows.sort(newest_first, descending=True, nulls_last=True).with_columns(dropped=pl.col("dropped") | is_older).sort(LOCATOR)
+            rows = (
+                rows.sort(newest_first, descending=True, nulls_last=True)
+                .with_columns(dropped=pl.col("dropped") | is_older)
+                .sort(LOCATOR)
+            )
         bad = rows.filter(~pl.col("dropped"), pl.coalesce("cache_hit", "timestamp").is_not_null())
         for field in ("cache_hit", "timestamp"):
             for at, text in bad.select(LOCATOR, field).drop_nulls().head(1).iter_rows():
@@ -130,10 +154,16 @@ class FileSource(LogSource):
                 self.unreadable.add(complaint(where, text, FIELDS[field]), 0)
         self.unreadable.rows += len(bad)
         self._count_strays(rows.filter("void", ~pl.col("dropped"))[LOCATOR])
-        unusable = rows.filter(pl.col("dropped") | pl.col("void") | pl.col(LOCATOR).is_in(bad[LOCATOR].implode()))[LOCATOR]
+        unusable = rows.filter(
+            pl.col("dropped") | pl.col("void") | pl.col(LOCATOR).is_in(bad[LOCATOR].implode())
+        )[LOCATOR]
         if self.unreadable.rows and len(unusable) == len(rows):
             raise _nothing_readable(self.name, self.unreadable)
-        return self._scan.filter(~pl.col(LOCATOR).is_in(unusable.implode())) if len(unusable) else self._scan
+        return (
+            self._scan.filter(~pl.col(LOCATOR).is_in(unusable.implode()))
+            if len(unusable)
+            else self._scan
+        )
 
     def _count_strays(self, void: pl.Series) -> None:
         """An empty row is nothing. One with other content may be a request that was mangled."""
@@ -142,7 +172,9 @@ class FileSource(LogSource):
             texts = pl.selectors.string().str.strip_chars().replace("", None)
             has_content = pl.any_horizontal(pl.exclude(LOCATOR).is_not_null())
             if len(strays := rows.with_columns(texts).filter(has_content)[LOCATOR]):
-                self.unreadable.add(f"row {strays[0] + 1:,} has no model, time or hit flag", len(strays))
+                self.unreadable.add(
+                    f"row {strays[0] + 1:,} has no model, time or hit flag", len(strays)
+                )
 
     @cached_property
     def _linked(self) -> pl.DataFrame:
@@ -153,7 +185,12 @@ class FileSource(LogSource):
             self._selected(),
             field("cache_hit").fill_null(False),
             field("cache_hit").is_null().alias("unflagged"),
-            pl.struct(pl.lit(0), **{f"scope{at}": self._fields.named(name) for at, name in enumerate(self.scope)}).hash().alias("scope"),
+            pl.struct(
+                pl.lit(0),
+                **{f"scope{at}": self._fields.named(name) for at, name in enumerate(self.scope)},
+            )
+            .hash()
+            .alias("scope"),
         ]
         with reading(self.name):
             rows = keyed_rows(self._rows(), narrow, self._fields, self.columns, self.unreadable)

@@ -38,12 +38,17 @@ class FrameFields:
         return values[0] if len(values) == 1 else pl.coalesce(values)
 
     def any_of(self, tests: list[list[Choice]]) -> pl.Expr:
-        return pl.any_horizontal(False, *(self.value(each, "flag").fill_null(False) for each in tests))
+        return pl.any_horizontal(
+            False, *(self.value(each, "flag").fill_null(False) for each in tests)
+        )
 
     def unreadable(self, field: str) -> pl.Expr:
         """The text that stands where a time or a flag should."""
         kind = FIELDS[field]
-        texts = [cast(*self._found(each, kind), kind)[1] for each in self._columns.of_field.get(field, ())]
+        texts = [
+            cast(*self._found(each, kind), kind)[1]
+            for each in self._columns.of_field.get(field, ())
+        ]
         suspect = [text for text in texts if text is not None]
         text = pl.coalesce(*suspect[:1], pl.lit(None, pl.String))
         # A flag's later choice is a default, which must not hide it.

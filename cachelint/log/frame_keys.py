@@ -61,7 +61,9 @@ def keyed_rows(
     request = pl.coalesce("request", _hash_or_null("request_hash"))
     return (
         rows.join(requests, on="locator", how="left")
-        .with_columns(request=request, partial=(pl.col("partial") | pl.col("truncated")).fill_null(False))
+        .with_columns(
+            request=request, partial=(pl.col("partial") | pl.col("truncated")).fill_null(False)
+        )
         .with_columns(
             identity=pl.when(request.is_not_null()).then(pl.struct("request", "scope").hash())
         )

@@ -1,9 +1,9 @@
 """The small language of `--map` and of the gateway files. Both engines compile it.
 
-    metadata.cache.status == HIT, SEMANTIC HIT | "false"
-    id ~ ^time-\\d+_(.+)
-    values[names=cache_hit]
-    cost * 0.01
+metadata.cache.status == HIT, SEMANTIC HIT | "false"
+id ~ ^time-\\d+_(.+)
+values[names=cache_hit]
+cost * 0.01
 """
 
 import re

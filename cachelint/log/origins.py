@@ -48,7 +48,9 @@ def link_origins(rows: pl.DataFrame, has_links: bool) -> pl.DataFrame:
     hits = hits.join(_by_answer(hits, misses), on="row", how="left")
 
     # Where misses carry no id, that none has the hit's says nothing.
-    may_be_nameless = pl.col("producer_is_nameless").fill_null(False) & pl.col("origin_id").is_null()
+    may_be_nameless = (
+        pl.col("producer_is_nameless").fill_null(False) & pl.col("origin_id").is_null()
+    )
     out_of_reach = pl.col("out_of_reach") & ~may_be_nameless
     other = pl.when(~out_of_reach & (pl.col("producers") == 1)).then("last_producer")
     origin = pl.coalesce("ticket_origin", "same_request", other)

@@ -19,7 +19,9 @@ def pull(source: LogSource, output: BinaryIO, keep: Sequence[str] = ()) -> tuple
             requests += len(selected)
             hits += int(selected["cache_hit"].sum())
             earlier += len(batch) - len(selected)
-            table = batch.drop("selected").rename(lambda name: name.removeprefix("column:")).to_arrow()
+            table = (
+                batch.drop("selected").rename(lambda name: name.removeprefix("column:")).to_arrow()
+            )
             writer = writer or stack.enter_context(
                 pyarrow.parquet.ParquetWriter(output, table.schema, compression="zstd")
             )

@@ -31,7 +31,9 @@ _DELIMITERS = ",;\t|"
 _OVERFLOW = "cachelint:overflow"
 
 
-def read_table(path: Path, kinds: Mapping[str, Kind], *required: Collection[str], others: bool = False) -> pl.DataFrame:
+def read_table(
+    path: Path, kinds: Mapping[str, Kind], *required: Collection[str], others: bool = False
+) -> pl.DataFrame:
     """The columns of `kinds` that a small file has. It needs one name of each of `required`."""
     unreadable = Unreadable()
     with reading(str(path)):
@@ -51,8 +53,16 @@ def read_table(path: Path, kinds: Mapping[str, Kind], *required: Collection[str]
                 )
         rest = [name for name in frame.columns if others and name not in present.values()]
         frame = frame.select(
-            *(cast_checked(f'{path}: "{column}"', pl.selectors.by_name(column).as_expr(), frame.schema[column], kinds[name]).alias(name)
-            for name, column in present.items()), *map(pl.selectors.by_name, rest)
+            *(
+                cast_checked(
+                    f'{path}: "{column}"',
+                    pl.selectors.by_name(column).as_expr(),
+                    frame.schema[column],
+                    kinds[name],
+                ).alias(name)
+                for name, column in present.items()
+            ),
+            *map(pl.selectors.by_name, rest),
         )
     return frame.filter(pl.any_horizontal(pl.all().is_not_null()))
 
@@ -81,7 +91,13 @@ def scan_tables(
                     scan = _scan_csv(place, set(map(plain_name, headers)), unreadable)
                 names = scan.collect_schema().names()
             partition = _partition(place).items()
-            scans.append(scan.with_columns(pl.lit(value, pl.String).alias(name) for name, value in partition if name not in names))
+            scans.append(
+                scan.with_columns(
+                    pl.lit(value, pl.String).alias(name)
+                    for name, value in partition
+                    if name not in names
+                )
+            )
     return pl.concat(scans, how="diagonal_relaxed") if scans else pl.LazyFrame()
 
 
@@ -139,7 +155,10 @@ def _scan_csv(place: Place, headers: set[str], unreadable: Unreadable) -> pl.Laz
         )
     at = known.index(max(known))
     delimiter = max(_DELIMITERS, key=lines[at].count)
-    names = [name.strip() for name in next(csv.reader([lines[at]], delimiter=delimiter, skipinitialspace=True))]
+    names = [
+        name.strip()
+        for name in next(csv.reader([lines[at]], delimiter=delimiter, skipinitialspace=True))
+    ]
     if repeated := [name for name in names if name and names.count(name) > 1]:
         raise InputError(f'{place} has several "{repeated[0]}" columns. Keep one.')
     scan = pl.scan_csv(
@@ -148,7 +167,9 @@ def _scan_csv(place: Place, headers: set[str], unreadable: Unreadable) -> pl.Laz
         separator=delimiter,
         eol_char="\r" if ends_in_return else "\n",
         skip_lines=at + 1,
-        schema={name or f"column {number}": pl.String for number, name in enumerate([*names, _OVERFLOW])},
+        schema={
+            name or f"column {number}": pl.String for number, name in enumerate([*names, _OVERFLOW])
+        },
         null_values="\\N",
         truncate_ragged_lines=True,
         missing_columns="insert",

@@ -68,12 +68,16 @@ class Traffic:
         return {workload: f"{model}/{workload}" for workload, model in commonest.iter_rows()}
 
 
-def load_traffic(source: LogSource, extra: Sequence[str] = (), keep_bodies: bool = False) -> Traffic:
+def load_traffic(
+    source: LogSource, extra: Sequence[str] = (), keep_bodies: bool = False
+) -> Traffic:
     """Read the selected rows, with the columns named in `extra` beside the standard ones."""
     for field in ("request_body", "response_body"):
         source.columns.require(field, needed_for="all but diversity and collapse")
     scope = {name: source.column_name(name) for name in source.scope}
-    traffic = read_batches(source.batches(extra), scope, source.coverage, source.unreadable, keep_bodies)
+    traffic = read_batches(
+        source.batches(extra), scope, source.coverage, source.unreadable, keep_bodies
+    )
     if traffic is None:
         raise source.nothing_to_check(0)
     if not traffic.requests:
@@ -132,7 +136,9 @@ def read_batches(
     )
     if "hits_lack_settings" in logged:
         bare = [replace(each, settings={}) for each in requests.values]
-        rows = _with_origins_settings(_linked(rows, bare, scope, logged), requests).select(rows.columns)
+        rows = _with_origins_settings(_linked(rows, bare, scope, logged), requests).select(
+            rows.columns
+        )
     selected = rows.filter("selected")
     return Traffic(
         _linked(rows, requests.values, scope, logged),

@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 class Checks:
     def __init__(self, policy: Policy, models: Models, llm: "LanguageModel | None" = None) -> None:
         if policy.verifier == "llm" and llm is None:
-            raise InputError(f"{policy.name} asks an LLM. Name it with --judge-url and --judge-model.")
+            raise InputError(
+                f"{policy.name} asks an LLM. Name it with --judge-url and --judge-model."
+            )
         self._policy = policy
         self._models = models
         self._llm = llm

@@ -25,7 +25,9 @@ class Classifier:
     def predict(self, vectors: Vectors) -> tuple[NDArray[np.int64], Vectors]:
         """The likeliest answer of each request, and its chance."""
         if vectors.shape[1] != self.weights.shape[1]:
-            raise InputError("The policy's classifier was fitted on another embedder. Use that one.")
+            raise InputError(
+                "The policy's classifier was fitted on another embedder. Use that one."
+            )
         scores = vectors @ self.weights.T + self.offsets
         chances = 1 / np.exp(scores - scores.max(axis=1, keepdims=True)).sum(axis=1)
         return scores.argmax(axis=1), chances

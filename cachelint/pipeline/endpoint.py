@@ -31,14 +31,18 @@ class Endpoint:
         self._url = parts._replace(path=whole_path).geturl()
         self.name = f"{parts.scheme}://{parts.netloc}{whole_path}"
         self._key_variable = key_variable
-        self._pool = urllib3.PoolManager(retries=_RETRIES, timeout=urllib3.Timeout(connect=10, read=120))
+        self._pool = urllib3.PoolManager(
+            retries=_RETRIES, timeout=urllib3.Timeout(connect=10, read=120)
+        )
 
     def post(self, body: dict[str, Any]) -> Any:
         """`None` if the reply is not JSON."""
         key = os.environ.get(self._key_variable, "").strip()
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         try:
-            reply = self._pool.request("POST", self._url, json=body, headers=headers, redirect=False)
+            reply = self._pool.request(
+                "POST", self._url, json=body, headers=headers, redirect=False
+            )
         except urllib3.exceptions.HTTPError as error:
             cause = first_line(getattr(error, "reason", None) or error).rpartition(": ")[2]
             raise InputError(f"Cannot reach {self.name}: {cause}. Check the URL.") from None

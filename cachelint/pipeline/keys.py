@@ -92,6 +92,8 @@ def _matched(policy: Policy, request: Request, extraction: Extraction) -> Any:
         case "all-but-question":
             question = request.question_index
             turns = enumerate(request.messages)
-            return request.settings, [each.with_text(at == question or each.sent_text) for at, each in turns]
+            return request.settings, [
+                each.with_text(at == question or each.sent_text) for at, each in turns
+            ]
         case _:
             return None

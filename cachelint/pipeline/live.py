@@ -56,7 +56,9 @@ class LivePolicy:
         policy = self.policy.for_workload(key.workload)
         if policy.classifier is None:
             return None, None
-        asked, filed = (int(each[0]) for each in policy.classifier.answers(vector[None], policy.confidence))
+        asked, filed = (
+            int(each[0]) for each in policy.classifier.answers(vector[None], policy.confidence)
+        )
         return None if asked == NO_ANSWER else asked, None if filed == NO_ANSWER else filed
 
     def serves(self, key: CacheKey, candidate: CacheKey, similarity: float) -> bool:
@@ -72,5 +74,7 @@ class LivePolicy:
         """Is this answer fit to be served again?"""
         if self.policy.store_unfit:
             return True
-        answer = parse_answer(response if isinstance(response, str) else orjson.dumps(response).decode())
+        answer = parse_answer(
+            response if isinstance(response, str) else orjson.dumps(response).decode()
+        )
         return answer is not None and not answer.is_broken

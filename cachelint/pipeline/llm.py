@@ -50,15 +50,22 @@ class LanguageModel:
         question = orjson.dumps({"cached_request": cached, "new_request": new})
         key = store_key(f"{self._endpoint.name} {self.model} {_INSTRUCTIONS}", question)
         if key not in self._verdicts:
-            self._verdicts[key] = self._store.get([key]).get(key) or self._ask(key, question.decode())
+            self._verdicts[key] = self._store.get([key]).get(key) or self._ask(
+                key, question.decode()
+            )
         verdict = _VERDICTS.get(self._verdicts[key])
         return None if verdict and not is_whole else verdict
 
     def _ask(self, key: bytes, question: str) -> bytes:
         if self.calls >= self._max_calls:
-            raise OutOfCalls(f"{self.model} was asked {self.calls:,} times. Raise --max-judge-calls.")
+            raise OutOfCalls(
+                f"{self.model} was asked {self.calls:,} times. Raise --max-judge-calls."
+            )
         self.calls += 1
-        messages = [{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": question}]
+        messages = [
+            {"role": "system", "content": _INSTRUCTIONS},
+            {"role": "user", "content": question},
+        ]
         reply = self._endpoint.post({"model": self.model, "messages": messages})
         answer = parse_answer(orjson.dumps(reply).decode())
         if not (said := answer and _REPLY.fullmatch(answer.text.strip())):

@@ -36,4 +36,6 @@ class MessageText:
         text = self.between_parts.join(parts) if message.parts else message.sent_text
         text = text.strip().lower() if self.lowercase else text
         pattern = self.format_by_role.get(message.role, self.format)
-        return Template(pattern).safe_substitute(role=message.role, text=text, json=json.dumps(text))
+        return Template(pattern).safe_substitute(
+            role=message.role, text=text, json=json.dumps(text)
+        )

@@ -63,12 +63,16 @@ _WORKLOAD_KEYS: dict[str, Form] = {
 }
 _KEYS: dict[str, Form] = {
     **_WORKLOAD_KEYS,
-    **dict.fromkeys(("name", "embedder", "embedder_url", "stands_in_for", "threshold_setting"), _TEXT),
+    **dict.fromkeys(
+        ("name", "embedder", "embedder_url", "stands_in_for", "threshold_setting"), _TEXT
+    ),
     **dict.fromkeys(("hit_refreshes_ttl", "invalidate", "store_unfit", "honour_bypass"), _FLAG),
     **dict.fromkeys(("capacity", "evict_at_once"), _COUNT),
     **dict.fromkeys(("messages", "workloads", "templates"), _TABLE),
     "threshold_unit": _one_of(*UNITS),
-    "scope": _or_function(('"all", a list of columns', lambda value: value == "all" or _is_texts(value))),
+    "scope": _or_function(
+        ('"all", a list of columns', lambda value: value == "all" or _is_texts(value))
+    ),
     "required_scope": _NAMES,
     "verifier": _or_function(_one_of("local", "llm")),
     "verifier_cost": _number(0, 100),
@@ -80,7 +84,10 @@ _MESSAGE_KEYS: dict[str, Form] = {
     **dict.fromkeys(("last", "most"), _COUNT),
     **dict.fromkeys(("lowercase", "tool_results"), _FLAG),
     "roles": _NAMES,
-    "format_by_role": ("a table of texts", lambda value: _TABLE[1](value) and _is_texts([*value.values()])),
+    "format_by_role": (
+        "a table of texts",
+        lambda value: _TABLE[1](value) and _is_texts([*value.values()]),
+    ),
 }
 
 
@@ -101,7 +108,9 @@ def load_policy(
     path, written = _read(name_or_path)
     if base := written.pop("based_on", None):
         if base not in built_in_policies():
-            raise InputError(f"{path}: based_on is {base!r}. Pick from {', '.join(built_in_policies())}.")
+            raise InputError(
+                f"{path}: based_on is {base!r}. Pick from {', '.join(built_in_policies())}."
+            )
         written = _read(base)[1] | {"name": path.stem} | written
     written |= settings or {}
     # Logged vectors are of the text that the real cache embedded, and not of a payload.
@@ -109,7 +118,9 @@ def load_policy(
         written["embedder"] = embedder
     if written.get("threshold") == _REQUIRED:
         if threshold is None:
-            raise InputError(f"{name_or_path} has no default threshold. Give yours with --threshold.")
+            raise InputError(
+                f"{name_or_path} has no default threshold. Give yours with --threshold."
+            )
         del written["threshold"]
     if written.get("verifier") == "llm":
         written.setdefault("verifier_cost", _LLM_CALL_USD)
@@ -121,8 +132,12 @@ def policy_from(written: Mapping[str, Any], path: Path, threshold: float | None 
     _check(path, written, _KEYS)
     # Assuming protection that the real cache lacks would pass a gate that should fail.
     if _is_function(written.get("embed")) and "scope" not in written:
-        raise InputError(f'{path} names a function but no scope. Add your cache\'s, as scope = ["model"].')
-    start = Policy(path.stem, match="context" if written.get("embed", "payload") == "payload" else "nothing")
+        raise InputError(
+            f'{path} names a function but no scope. Add your cache\'s, as scope = ["model"].'
+        )
+    start = Policy(
+        path.stem, match="context" if written.get("embed", "payload") == "payload" else "nothing"
+    )
     policy = _changed(start, written, path, threshold)
     variants = {}
     for workload, changes in written.get("workloads", {}).items():
@@ -154,7 +169,9 @@ def _check(path: Path, written: Mapping[str, Any], forms: Mapping[str, Form]) ->
             raise InputError(f"{path}: {key} is {value!r}. Make it {wanted}.")
 
 
-def _changed(policy: Policy, written: Mapping[str, Any], path: Path, threshold: float | None) -> Policy:
+def _changed(
+    policy: Policy, written: Mapping[str, Any], path: Path, threshold: float | None
+) -> Policy:
     values = {key: _value(key, value, path) for key, value in written.items() if key != "workloads"}
     if "threshold" in values:
         slope, offset = UNITS[values.get("threshold_unit", policy.threshold_unit)]
@@ -171,7 +188,9 @@ def _value(key: str, value: Any, path: Path) -> Any:
         case "embed" | "scope" | "verifier" if _is_function(value):
             return Function(value, path.parent)
         case "ttl":
-            return parse_duration(f"{path}: ttl", f"{value}s" if type(value) is int else value) or None
+            return (
+                parse_duration(f"{path}: ttl", f"{value}s" if type(value) is int else value) or None
+            )
         case "classifier":
             return Classifier.load(path.parent / value)
         case "messages":

@@ -40,7 +40,9 @@ class RemoteEmbedder:
         # Endpoints refuse an empty text.
         reply = self._endpoint.post({"model": self.name, "input": [text or " " for text in texts]})
         try:
-            found = {each.get("index", at): each["embedding"] for at, each in enumerate(reply["data"])}
+            found = {
+                each.get("index", at): each["embedding"] for at, each in enumerate(reply["data"])
+            }
             return unit_rows([found[at] for at in range(len(texts))])
         except (TypeError, KeyError, ValueError, AttributeError) as error:
             raise InputError(

@@ -27,7 +27,9 @@ def templates_table(templates: Templates) -> dict[str, Any]:
 def templates_in(table: dict[str, Any]) -> Templates:
     def template(entry: dict[str, Any]) -> Template:
         scaffold = _scaffold(entry["scaffold"]) if entry["scaffold"] else None
-        return Template(Family(entry["system"], entry["shape"], scaffold), frozenset(entry["payload"]))
+        return Template(
+            Family(entry["system"], entry["shape"], scaffold), frozenset(entry["payload"])
+        )
 
     return Templates(map(_scaffold, table["systems"]), map(template, table["families"]))
 
@@ -43,6 +45,9 @@ def _scaffold(text: str) -> Scaffold:
     head, *phrases = text.split()
     parts = (phrase.split(":") for phrase in phrases)
     return Scaffold(
-        tuple(Phrase(int(size), bytes.fromhex(start).decode(), digest) for size, start, digest in parts),
+        tuple(
+            Phrase(int(size), bytes.fromhex(start).decode(), digest)
+            for size, start, digest in parts
+        ),
         head.strip("-"),
     )

@@ -8,7 +8,15 @@ from cachelint.audit.findings import Finding
 from cachelint.audit.rule import Severity
 from cachelint.render.rates import beside_the_rate, rate_keys, rate_phrase, rates_table
 from cachelint.render.view import Block, Lines, NextCommand, Paragraph, Span, Table, Tone, View
-from cachelint.render.words import counted, coverage_keys, coverage_line, coverage_warnings, listing, minute, number
+from cachelint.render.words import (
+    counted,
+    coverage_keys,
+    coverage_line,
+    coverage_warnings,
+    listing,
+    minute,
+    number,
+)
 
 SEVERITY_TONES: dict[Severity, Tone] = {
     Severity.ERROR: "bad",

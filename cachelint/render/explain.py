@@ -4,10 +4,10 @@ from typing import Any
 
 from cachelint.audit.explain import Explanation, Side
 from cachelint.log.window import show_time
+from cachelint.percentages import NOTHING
 from cachelint.render.diff import marked_difference
 from cachelint.render.rates import basis_phrase
 from cachelint.render.view import Block, Cell, Paragraph, Span, Table, Tone, View
-from cachelint.percentages import NOTHING
 from cachelint.render.words import coverage_keys, coverage_line, shortened
 from cachelint.request.canonical import Request
 from cachelint.request.embedded_json import dump_json

@@ -12,7 +12,9 @@ import orjson
 from cachelint.errors import InputError
 
 
-def check_output(path: Path, suffixes: Iterable[str], inputs: Iterable[Path | None], new: bool = False) -> None:
+def check_output(
+    path: Path, suffixes: Iterable[str], inputs: Iterable[Path | None], new: bool = False
+) -> None:
     """Refuse a bad path before the work is done."""
     suffixes = list(suffixes)
     if suffixes and path.suffix.lower() not in suffixes:

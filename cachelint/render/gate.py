@@ -11,7 +11,11 @@ from cachelint.render.rates import rate_keys
 from cachelint.render.view import Block, Cell, Paragraph, Span, Table, Tone, View
 from cachelint.render.words import coverage_keys, coverage_line, listing
 
-_TONES: dict[Outcome, Tone] = {Outcome.FAILED: "bad", Outcome.UNDECIDED: "warn", Outcome.PASSED: "good"}
+_TONES: dict[Outcome, Tone] = {
+    Outcome.FAILED: "bad",
+    Outcome.UNDECIDED: "warn",
+    Outcome.PASSED: "good",
+}
 _IDS_SHOWN = 20
 _CHECKS_SHOWN = 25
 
@@ -22,7 +26,11 @@ def gate_view(result: Gate) -> View:
         [Span(check.outcome, _TONES[check.outcome]), check.name, _message(check, _IDS_SHOWN)]
         for check in checks[:_CHECKS_SHOWN]
     ]
-    title = f"The worst {_CHECKS_SHOWN} of {len(checks):,} checks" if len(checks) > _CHECKS_SHOWN else ""
+    title = (
+        f"The worst {_CHECKS_SHOWN} of {len(checks):,} checks"
+        if len(checks) > _CHECKS_SHOWN
+        else ""
+    )
     blocks: list[Block] = [coverage_line(result.coverage), None] if result.coverage else []
     blocks += [
         Table(["", "check", "result"], rows, title, frozenset({0, 1, 2})),
@@ -49,11 +57,16 @@ def check_keys(check: Check) -> dict[str, Any]:
 def junit(result: Gate) -> bytes:
     """An undecided check is an error, since a CI server shows a skipped one as green."""
     tags = {Outcome.FAILED: "failure", Outcome.UNDECIDED: "error"}
-    counts = {f"{tag}s": str(sum(each.outcome == outcome for each in result.checks)) for outcome, tag in tags.items()}
+    counts = {
+        f"{tag}s": str(sum(each.outcome == outcome for each in result.checks))
+        for outcome, tag in tags.items()
+    }
     root = ElementTree.Element("testsuites", counts, tests=str(len(result.checks)))
     suite = ElementTree.SubElement(root, "testsuite", root.attrib, name="cachelint gate")
     for check in result.checks:
-        case = ElementTree.SubElement(suite, "testcase", classname="cachelint", name=printable(check.name))
+        case = ElementTree.SubElement(
+            suite, "testcase", classname="cachelint", name=printable(check.name)
+        )
         if tag := tags.get(check.outcome):
             body = ElementTree.SubElement(case, tag, message=printable(check.detail))
             body.text = printable(_message(check, len(check.ids)))

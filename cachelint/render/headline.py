@@ -26,7 +26,11 @@ def headline(report: Report) -> Headline:
     if report.audit is None:
         worst = report.diversity.groups[0].status
         sentence = diversity_sentence(report.diversity)[0].partition(";")[0] + "."
-        tones: dict[Status, Tone] = {Status.COLLAPSED: "bad", Status.WATCH: "warn", Status.OK: "good"}
+        tones: dict[Status, Tone] = {
+            Status.COLLAPSED: "bad",
+            Status.WATCH: "warn",
+            Status.OK: "good",
+        }
         advice = f"Log the requests and answers, so that hits can be judged. {report.diversity.coverage.gateway.bodies_advice}"
         return Headline(tones[worst], sentence, ["Unknown without bodies."], [advice])
     tone, sentence = _verdict(report.audit, report.budget)
@@ -39,10 +43,20 @@ def _verdict(audit: Audit, budget: float) -> tuple[Tone, str]:
     is_certain = any(each.severity == Severity.ERROR for each in audit.findings)
     if rate.wrong and (is_certain or rate.at_least > budget or not rate.undecided):
         also = beside_the_rate(rate)
-        return "bad", f"The cache served wrong answers: {rate.wrong:,} of {hits}{f', with {also}' if also else ''}."
+        return (
+            "bad",
+            f"The cache served wrong answers: {rate.wrong:,} of {hits}{f', with {also}' if also else ''}.",
+        )
     if rate.wrong or rate.unsure or (rate.undecided and rate.at_most > budget):
-        found = f"{rate.wrong:,} of {hits} look wrong" if rate.wrong else f"None of {hits} is known to be wrong"
-        return "warn", f"This is no all-clear. {found}, and {rate.undecided:,} cannot be confirmed without labels."
+        found = (
+            f"{rate.wrong:,} of {hits} look wrong"
+            if rate.wrong
+            else f"None of {hits} is known to be wrong"
+        )
+        return (
+            "warn",
+            f"This is no all-clear. {found}, and {rate.undecided:,} cannot be confirmed without labels.",
+        )
     if audit.coverage.unreadable.rows:
         return "warn", f"No wrong answer was found among {hits}, but some rows could not be read."
     return "good", f"No wrong answer was found among {hits}."
@@ -76,9 +90,23 @@ def _change(report: Report, audit: Audit) -> list[str]:
     leaks = [each for each in faults if each.kind == "leak"]
     top = max(leaks or faults, key=lambda each: each.wrong_hits)
     lines = [top.fix, f"That addresses {counted(top.wrong_hits, 'wrong hit')} ({top.rule})."]
-    fixes = [each for each in report.replay.policies if each.policy.name != "raw"] if report.replay else []
-    if safe := [each for each in fixes if each.overall.rate.hits and each.overall.rate.at_least <= report.budget]:
-        best = max(safe, key=lambda each: (each.overall.rate.at_most <= report.budget, each.overall.rate.correct - 100 * each.overall.rate.wrong))
+    fixes = (
+        [each for each in report.replay.policies if each.policy.name != "raw"]
+        if report.replay
+        else []
+    )
+    if safe := [
+        each
+        for each in fixes
+        if each.overall.rate.hits and each.overall.rate.at_least <= report.budget
+    ]:
+        best = max(
+            safe,
+            key=lambda each: (
+                each.overall.rate.at_most <= report.budget,
+                each.overall.rate.correct - 100 * each.overall.rate.wrong,
+            ),
+        )
         figures = best.overall
         lines.append(
             f"Replayed with the {best.policy.name} policy, the cache serves {counted(figures.rate.correct, 'correct answer')} "

@@ -7,8 +7,8 @@ from cachelint.audit.rule import all_rules
 from cachelint.log.inspect import Inspection
 from cachelint.log.source import Coverage
 from cachelint.log.window import show_time
-from cachelint.render.view import Block, Paragraph, Span, Table, View
 from cachelint.percentages import percent
+from cachelint.render.view import Block, Paragraph, Span, Table, View
 from cachelint.render.words import counted, coverage_keys, coverage_line, coverage_warnings
 
 _USES = {
@@ -38,7 +38,9 @@ def inspect_view(result: Inspection) -> View:
         for use in result.fields
         if use.read_from
     ]
-    missing = [[each["field"], ", ".join(on)] for each in records if (on := each["would_switch_on"])]
+    missing = [
+        [each["field"], ", ".join(on)] for each in records if (on := each["would_switch_on"])
+    ]
     notes = []
     if any(use.field.endswith("_body") and not use.filled for use in result.fields):
         notes.append(f"Bodies are missing. {coverage.gateway.bodies_advice}")
@@ -77,4 +79,6 @@ def pull_view(coverage: Coverage, earlier: int, output: Path) -> View:
         sentence += f", and {counted(earlier, 'other miss', 'other misses')} as possible origins"
     record = {"output": str(output), "requests": coverage.requests, "possible_origins": earlier}
     blocks: list[Block] = [coverage_line(coverage), Paragraph(f"{sentence}. It holds users' text.")]
-    return View(blocks, coverage_keys(coverage) | record, [record], warnings=coverage_warnings(coverage))
+    return View(
+        blocks, coverage_keys(coverage) | record, [record], warnings=coverage_warnings(coverage)
+    )

@@ -21,7 +21,10 @@ PROMPT = "Does the cached answer fit the new request? y yes, n no, u unsure, q q
 
 def question_blocks(question: Question, total: int) -> list[Block]:
     cached, new = marked_difference(question.cached, question.new)
-    blocks: list[Block] = [None, Paragraph(Span(f"{question.number} of {total}: {question.request_id}", "dim"))]
+    blocks: list[Block] = [
+        None,
+        Paragraph(Span(f"{question.number} of {total}: {question.request_id}", "dim")),
+    ]
     shown = {"Cached request": cached, "New request": new}
     if question.answer:
         shown["Cached answer"] = [Span(shortened(question.answer))]
@@ -41,7 +44,10 @@ def sample_sheet(questions: Iterable[Question], sample: pl.DataFrame) -> bytes:
                 "cached_request": "".join(span.text for span in cached),
                 "new_request": "".join(span.text for span in new),
                 "cached_answer": shortened(masker.mask(question.answer)),
-                **{name: row[name] for name in ("request_id", "origin_id", "sampling_probability", "sampled_from")},
+                **{
+                    name: row[name]
+                    for name in ("request_id", "origin_id", "sampling_probability", "sampled_from")
+                },
             }
         )
     # With the mark, Excel reads it as UTF-8.

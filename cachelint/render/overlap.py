@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from cachelint.percentages import percent, percent_range
 from cachelint.render.rates import RATE_HEADERS, basis_phrase, rate_cells
 from cachelint.render.replay import sample_note
 from cachelint.render.view import Block, Cell, Lines, Paragraph, Span, Table, Tone, View
-from cachelint.percentages import percent, percent_range
 from cachelint.render.words import coverage_keys, coverage_line, coverage_warnings, number
 from cachelint.replay.overlap import BIN_EDGES, Overlap, Point, PolicyOverlap
 

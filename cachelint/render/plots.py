@@ -17,8 +17,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from cachelint.render.escape import printable
 from cachelint.render.overlap import overlap_sentence, overlap_title, separation
 from cachelint.render.words import minute, span
-from cachelint.report import Timeline
 from cachelint.replay.overlap import BIN_EDGES, Overlap, PolicyOverlap
+from cachelint.report import Timeline
 
 BLUE, VERMILION, GREY, INK = "#0072B2", "#D55E00", "#8A8A8A", "#222222"
 _STYLE = {
@@ -74,7 +74,10 @@ def panel(draw: Callable[..., None], *arguments: object, width: float = 5) -> by
 
 def draw_timeline(axes: Axes, timeline: Timeline) -> None:
     bars = timeline.bars
-    starts, width = dates.date2num(bars["start"].to_list()), 0.88 * timeline.step / timedelta(days=1)
+    starts, width = (
+        dates.date2num(bars["start"].to_list()),
+        0.88 * timeline.step / timedelta(days=1),
+    )
     wrong, unsure = bars["wrong"].to_numpy(), bars["unsure"].to_numpy()
     series = (
         ("wrong", wrong, VERMILION, 0),
@@ -88,7 +91,9 @@ def draw_timeline(axes: Axes, timeline: Timeline) -> None:
     axes.xaxis.set_major_locator(locator)
     axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, UTC, show_offset=False))
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.set(ylabel=f"hits per {span(timeline.step)}", xlabel=f"UTC, from {minute(bars['start'][0])}")
+    axes.set(
+        ylabel=f"hits per {span(timeline.step)}", xlabel=f"UTC, from {minute(bars['start'][0])}"
+    )
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3)
 
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from cachelint.audit.rates import Rate
-from cachelint.render.view import Cell, Span, Table
 from cachelint.percentages import percent, percent_range
+from cachelint.render.view import Cell, Span, Table
 from cachelint.render.words import counted, listing, number
 
 RATE_HEADERS = ["false\npositives", "95%\ninterval"]

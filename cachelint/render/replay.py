@@ -2,11 +2,19 @@
 
 from typing import Any
 
+from cachelint.percentages import percent
 from cachelint.pipeline.policy import Policy
 from cachelint.render.rates import RATE_HEADERS, basis_phrase, beside_the_rate, rate_cells
 from cachelint.render.view import Block, Cell, Paragraph, Span, Table, View
-from cachelint.percentages import percent
-from cachelint.render.words import counted, coverage_keys, coverage_line, coverage_warnings, dollars, listing, number
+from cachelint.render.words import (
+    counted,
+    coverage_keys,
+    coverage_line,
+    coverage_warnings,
+    dollars,
+    listing,
+    number,
+)
 from cachelint.replay.replay import Figures, PolicyResult, Replay
 
 _MODELS_SHOWN = 10
@@ -111,7 +119,9 @@ def policy_sentence(result: PolicyResult) -> str:
     if rate.unsure:
         sentence += f" and {rate.unsure:,} unsure"
     if result.policy.name == "raw" or result.policy.stands_in_for:
-        sentence += f", and agrees with the log on {percent(figures.agreement_with_log)} of requests"
+        sentence += (
+            f", and agrees with the log on {percent(figures.agreement_with_log)} of requests"
+        )
     if result.policy.name == "raw":
         return f"{sentence}."
     unsure = f" and {figures.unsure_hits_lost:,} unsure" if figures.unsure_hits_lost else ""
@@ -132,8 +142,12 @@ def replay_notes(result: Replay) -> list[str]:
     for each in result.policies:
         notes += policy_notes(each.policy)
         if each.verifier_calls:
-            cost = f"about {dollars(each.verifier_cost_usd)}" if each.verifier_cost_usd else "no fee"
-            notes.append(f"{each.policy.name} made {counted(each.verifier_calls, 'verifier call')}, for {cost}.")
+            cost = (
+                f"about {dollars(each.verifier_cost_usd)}" if each.verifier_cost_usd else "no fee"
+            )
+            notes.append(
+                f"{each.policy.name} made {counted(each.verifier_calls, 'verifier call')}, for {cost}."
+            )
     if any(each.overall.saved_usd is not None for each in result.policies):
         notes.append("Savings leave out wrong hits, and estimate the cost of logged hits.")
     if result.not_replayed:
@@ -161,7 +175,9 @@ def policy_notes(policy: Policy) -> list[str]:
     if not policy.stands_in_for:
         return []
     own = f"{policy.in_own_unit(policy.threshold):g}"
-    notes = [f"{policy.name}: {policy.threshold_setting} = {own} means cosine similarity {policy.threshold:g}."]
+    notes = [
+        f"{policy.name}: {policy.threshold_setting} = {own} means cosine similarity {policy.threshold:g}."
+    ]
     if real := _stood_in_for(policy):
         notes.append(f"{policy.name}: the local {policy.embedder} stands in for {real}.")
     return notes

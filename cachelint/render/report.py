@@ -18,12 +18,19 @@ from cachelint.render.diff import marked_difference
 from cachelint.render.escape import printable
 from cachelint.render.headline import headline
 from cachelint.render.overlap import overlap_sentence, overlap_title, separation, sweep_table
-from cachelint.render.rates import basis_phrase, rates_table
+from cachelint.render.rates import RATE_HEADERS, basis_phrase, rate_cells, rates_table
 from cachelint.render.replay import replay_notes
 from cachelint.render.triage import collapse_table, diversity_table
 from cachelint.render.view import Span, Table, as_span
-from cachelint.render.words import counted, coverage_line, dollars, minute, number, shortened, unreadable_notes
-from cachelint.render.rates import rate_cells, RATE_HEADERS
+from cachelint.render.words import (
+    counted,
+    coverage_line,
+    dollars,
+    minute,
+    number,
+    shortened,
+    unreadable_notes,
+)
 from cachelint.replay.overlap import PolicyOverlap
 from cachelint.replay.replay import Replay
 from cachelint.report import Report, Timeline
@@ -50,7 +57,19 @@ def report_page(report: Report, command: str) -> str:
     )
     environment.globals |= {
         each.__name__: each
-        for each in (as_span, basis_phrase, counted, finding_scale, marked_difference, overlap_sentence, overlap_title, percent, percent_range, shortened, sweep_table)
+        for each in (
+            as_span,
+            basis_phrase,
+            counted,
+            finding_scale,
+            marked_difference,
+            overlap_sentence,
+            overlap_title,
+            percent,
+            percent_range,
+            shortened,
+            sweep_table,
+        )
     }
     audit, script = report.audit, (_PAGE / "report.js").read_text("utf-8")
     rate_tables = {
@@ -68,7 +87,10 @@ def report_page(report: Report, command: str) -> str:
         entries=collapse_table(report.collapse, _ROWS),
         timeline=report.timeline and _timeline(report.timeline),
         templates=None if report.templates is None else _templates_table(report.templates),
-        overlaps=[(each, *_overlap_plots(each, report.budget)) for each in (report.overlap.policies if report.overlap else ())],
+        overlaps=[
+            (each, *_overlap_plots(each, report.budget))
+            for each in (report.overlap.policies if report.overlap else ())
+        ],
         policies=report.replay and _policies_table(report.replay),
         replay_notes=replay_notes(report.replay) if report.replay else [],
         not_checked=_not_checked(report),
@@ -99,14 +121,23 @@ def _timeline(timeline: Timeline) -> tuple[Plot, Plot, Table]:
         f"{minute(worst['start'])}, with {worst['wrong']:,} wrong of {worst['hits']:,}."
     )
     rows = [[minute(start), *map(number, counts)] for start, *counts in bars.iter_rows()]
-    wide, narrow = (_plot(plots.panel(plots.draw_timeline, timeline, width=width), description) for width in (10, 5))
+    wide, narrow = (
+        _plot(plots.panel(plots.draw_timeline, timeline, width=width), description)
+        for width in (10, 5)
+    )
     return wide, narrow, Table(["from (UTC)", "hits", "wrong", "unsure"], rows)  # type: ignore[arg-type]
 
 
 def _overlap_plots(result: PolicyOverlap, budget: float) -> tuple[Plot, Plot]:
     return (
-        _plot(plots.panel(plots.draw_similarities, result), f"Similarity of correct and wrong matches: {separation(result)}."),
-        _plot(plots.panel(plots.draw_sweep, result, budget), f"Hit rate and false-positive rate by threshold. {overlap_sentence(result, budget)}"),
+        _plot(
+            plots.panel(plots.draw_similarities, result),
+            f"Similarity of correct and wrong matches: {separation(result)}.",
+        ),
+        _plot(
+            plots.panel(plots.draw_sweep, result, budget),
+            f"Hit rate and false-positive rate by threshold. {overlap_sentence(result, budget)}",
+        ),
     )
 
 
@@ -117,21 +148,49 @@ def _templates_table(templates: pl.DataFrame) -> Table:
         return "system prompt" if row["constant"] else "nothing"
 
     rows = [
-        [row["workload"], Span(percent(round(row["constant"], 2)), "strong"), kind(row), *(number(row[name]) for name in ("requests", "hits", "wrong"))]
+        [
+            row["workload"],
+            Span(percent(round(row["constant"], 2)), "strong"),
+            kind(row),
+            *(number(row[name]) for name in ("requests", "hits", "wrong")),
+        ]
         for row in templates.head(_ROWS).iter_rows(named=True)
     ]
     title = f"The first {_ROWS} of {len(templates):,}" if len(templates) > _ROWS else ""
-    return Table(["workload", "constant", "made of", "requests", "hits", "wrong"], rows, title, frozenset({0, 2}))
+    return Table(
+        ["workload", "constant", "made of", "requests", "hits", "wrong"],
+        rows,
+        title,
+        frozenset({0, 2}),
+    )
 
 
 def _policies_table(replay: Replay) -> Table:
-    headers = ["policy", "hits", "wrong hits removed", "correct hits lost", "wrong", "unsure", *RATE_HEADERS, "saved"]
+    headers = [
+        "policy",
+        "hits",
+        "wrong hits removed",
+        "correct hits lost",
+        "wrong",
+        "unsure",
+        *RATE_HEADERS,
+        "saved",
+    ]
     return Table(
         headers,
         [
             [
                 each.policy.name,
-                *map(number, (figures.rate.hits, figures.wrong_hits_removed, figures.correct_hits_lost, figures.rate.wrong, figures.rate.unsure)),
+                *map(
+                    number,
+                    (
+                        figures.rate.hits,
+                        figures.wrong_hits_removed,
+                        figures.correct_hits_lost,
+                        figures.rate.wrong,
+                        figures.rate.unsure,
+                    ),
+                ),
                 *rate_cells(figures.rate),
                 dollars(figures.saved_usd),
             ]
@@ -143,10 +202,15 @@ def _policies_table(replay: Replay) -> Table:
 
 def _not_checked(report: Report) -> list[str]:
     if report.audit is None:
-        return [*unreadable_notes(report.diversity.coverage), "The log has no bodies, so no hit was judged or replayed."]
+        return [
+            *unreadable_notes(report.diversity.coverage),
+            "The log has no bodies, so no hit was judged or replayed.",
+        ]
     notes = [*unreadable_notes(report.audit.coverage), *unchecked_notes(report.audit)]
     if report.audit.rate.unsure:
-        notes.insert(0, f"{counted(report.audit.rate.unsure, 'hit')} could not be called right or wrong.")
+        notes.insert(
+            0, f"{counted(report.audit.rate.unsure, 'hit')} could not be called right or wrong."
+        )
     if report.replay is None:
         notes.append("No policy or threshold was replayed, because of --no-model.")
     return [note.replace("`", "") for note in notes]

@@ -3,9 +3,17 @@
 from dataclasses import asdict, fields
 
 from cachelint.log.window import show_time
-from cachelint.render.view import Block, Lines, NextCommand, Paragraph, Span, Table, Tone, View
 from cachelint.percentages import NOTHING, percent
-from cachelint.render.words import counted, coverage_keys, coverage_line, coverage_warnings, listing, minute, number
+from cachelint.render.view import Block, Lines, NextCommand, Paragraph, Span, Table, Tone, View
+from cachelint.render.words import (
+    counted,
+    coverage_keys,
+    coverage_line,
+    coverage_warnings,
+    listing,
+    minute,
+    number,
+)
 from cachelint.triage.collapse import Collapse, Entry
 from cachelint.triage.diversity import Diversity, Group
 from cachelint.triage.status import Status
@@ -92,7 +100,10 @@ def diversity_sentence(result: Diversity) -> tuple[str, str]:
             "audit",
         )
     if result.coverage.unreadable.rows:
-        return "The hits that could be read are fine, but some rows could not; see why with", "inspect"
+        return (
+            "The hits that could be read are fine, but some rows could not; see why with",
+            "inspect",
+        )
     return (
         f"Each of the {counted(result.coverage.hits, 'hit')} repeats a request that produced its "
         "answer; to check for stale, private and broken answers too, run",

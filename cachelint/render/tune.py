@@ -31,7 +31,10 @@ def tune_view(result: Tuning, output: Path, gate_command: str) -> View:
     )
     notes, sentence = _notes(result), _sentence(result, output)
     blocks: list[Block] = [coverage_line(result.coverage), Paragraph(split), None, table, None]
-    blocks += [*(Paragraph(Span(note, "dim")) for note in notes), Paragraph(Span(sentence, "strong"))]
+    blocks += [
+        *(Paragraph(Span(note, "dim")) for note in notes),
+        Paragraph(Span(sentence, "strong")),
+    ]
     if result.supported:
         blocks += [Paragraph("Hold every change to it with"), Lines([[f"  {gate_command}"]])]
 
@@ -47,12 +50,14 @@ def tune_view(result: Tuning, output: Path, gate_command: str) -> View:
         "max_false_positive_rate": result.budget,
         "summary": sentence,
         "fitted_on": result.fitted_on,
-        "later": {"requests": result.tested_on, "since": result.tested_since} | rate_keys(result.rate),
+        "later": {"requests": result.tested_on, "since": result.tested_since}
+        | rate_keys(result.rate),
         "fingerprint": rate_keys(result.fingerprint_rate),
         "policies_tested": result.policies_tested,
         "workloads": records,
         "checks": list(map(check_keys, result.checks)),
-        "gateway_settings": advice and {
+        "gateway_settings": advice
+        and {
             "preset": advice.preset.name,
             "setting": advice.preset.threshold_setting,
             "value": advice.preset.in_own_unit(advice.preset.threshold),
@@ -98,13 +103,20 @@ def _sentence(result: Tuning, output: Path) -> str:
 def _notes(result: Tuning) -> list[str]:
     notes = []
     if not result.has_keys:
-        notes.append("With no answer keys, only repeats can be shown to be correct. Give --labels to serve paraphrases too.")
+        notes.append(
+            "With no answer keys, only repeats can be shown to be correct. Give --labels to serve paraphrases too."
+        )
     if result.derived_keys is not None:
         notes.append("Requests whose fresh answers were equal were taken to deserve one answer.")
     if result.supported and result.policies_tested > 1:
-        notes.append(f"{counted(result.policies_tested - 1, 'bolder policy', 'bolder policies')} did not pass on the later part.")
+        notes.append(
+            f"{counted(result.policies_tested - 1, 'bolder policy', 'bolder policies')} did not pass on the later part."
+        )
     if (advice := result.gateway) is None:
-        return [*notes, "For the nearest settings of your own cache, name its preset with --policy."]
+        return [
+            *notes,
+            "For the nearest settings of your own cache, name its preset with --policy.",
+        ]
     figures = f"{advice.preset.name} alone, set like that, gets {counted(advice.later.hits, 'hit')} at {rate_phrase(advice.later)}"
     ending = "." if advice.keeps_budget else ": that is its nearest, and does not keep the budget."
     return [*notes, *policy_notes(advice.preset), figures + ending]

@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from cachelint.log.source import Coverage
-from cachelint.render.view import Paragraph, Span
 from cachelint.percentages import NOTHING
+from cachelint.render.view import Paragraph, Span
 
 
 def number(value: float | None, decimals: int = 0) -> str:
@@ -49,7 +49,9 @@ def coverage_line(coverage: Coverage) -> Paragraph:
     counts = f"{counted(coverage.requests, 'request')}, {counted(coverage.hits, 'hit')}"
     source = coverage.source + (f" ({coverage.gateway.name})" if coverage.gateway.name else "")
     unreadable = [Span(f". {note}", "warn") for note in unreadable_notes(coverage)]
-    return Paragraph(Span(f"{source}: {counts}; window: {coverage.window}{models}", "dim"), *unreadable)
+    return Paragraph(
+        Span(f"{source}: {counts}; window: {coverage.window}{models}", "dim"), *unreadable
+    )
 
 
 def unreadable_notes(coverage: Coverage) -> list[str]:

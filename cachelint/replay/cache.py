@@ -72,13 +72,19 @@ class Cache:
             if entry != MISS and self.live[entry]:
                 return self._serve(place, entry)
         if nearest != MISS and similarity >= conduct.thresholds.item(place) - ROUNDING:
-            decision = conduct.check(place, nearest, similarity) if conduct.check else Decision.SERVE
+            decision = (
+                conduct.check(place, nearest, similarity) if conduct.check else Decision.SERVE
+            )
             if decision is not Decision.STORE:
                 return decision is Decision.SERVE and self._serve(place, nearest)
         return conduct.storable.item(place) and self._store(place)
 
     def expire(self, place: int) -> None:
-        while self._due and self.conduct.times is not None and self._due[0][0] < self.conduct.times[place]:
+        while (
+            self._due
+            and self.conduct.times is not None
+            and self._due[0][0] < self.conduct.times[place]
+        ):
             deadline, entry = heapq.heappop(self._due)
             if self._deadlines[entry] == deadline:
                 self.live[entry] = False

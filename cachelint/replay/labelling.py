@@ -8,11 +8,11 @@ import polars as pl
 
 from cachelint.audit.judge import Judge, Judgement
 from cachelint.audit.labels import Labels, no_labels, read_labels
-from cachelint.bundled import SAMPLE
 from cachelint.audit.llm_labels import transcript
 from cachelint.audit.pairs import logged_pairs
 from cachelint.audit.rates import Rate, rate_of
 from cachelint.audit.sampling import draw
+from cachelint.bundled import SAMPLE
 from cachelint.errors import NoEvidenceError
 from cachelint.pipeline.policy import Policy
 from cachelint.replay.replay import independent_verdicts
@@ -63,9 +63,13 @@ class Labelling:
     def labels(self) -> pl.DataFrame:
         """The sample so far, with the probabilities that it has at this size."""
         done = len(self.sample) - len(self.waiting)
-        sample = draw(self.judgement.verdicts, self._judge.labels, done + len(self._given), self._seed)
+        sample = draw(
+            self.judgement.verdicts, self._judge.labels, done + len(self._given), self._seed
+        )
         given = [(None, None)] * done + self._given
-        answers = pl.DataFrame(given, {"correct": pl.Boolean, "labelled_by": pl.String}, orient="row")
+        answers = pl.DataFrame(
+            given, {"correct": pl.Boolean, "labelled_by": pl.String}, orient="row"
+        )
         return sample.drop("pair", "is_done").hstack(answers)
 
     def rate(self, labels: Path | None) -> Rate:
@@ -98,4 +102,6 @@ class LabelsFile:
 
     def take_sheet(self, path: Path, labelled_by: str) -> pl.DataFrame:
         """The verdicts of an exported sample, without its text."""
-        return self.take(read_labels(path).with_columns(pl.col("labelled_by").fill_null(labelled_by)))
+        return self.take(
+            read_labels(path).with_columns(pl.col("labelled_by").fill_null(labelled_by))
+        )

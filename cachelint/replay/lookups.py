@@ -37,7 +37,9 @@ def replayable(traffic: Traffic, latest: int | None = None) -> pl.DataFrame:
     """A sample is an unbroken stretch of time, since thinning the traffic would thin its repeats."""
     rows = traffic.rows.filter("selected", pl.col("request").is_not_null())
     if rows.is_empty():
-        raise NoEvidenceError(f"Every request body in the window is blank or redacted. {traffic.coverage.gateway.bodies_advice}")
+        raise NoEvidenceError(
+            f"Every request body in the window is blank or redacted. {traffic.coverage.gateway.bodies_advice}"
+        )
     return rows.tail(latest or len(rows))
 
 
@@ -49,7 +51,10 @@ def cache_keys(policy: Policy, traffic: Traffic, rows: pl.DataFrame) -> Keys:
     elif isinstance(policy.scope, Function):
         columns |= {name: name for name in ("model", "tenant", "user", "conversation_id")}
     parts = REQUEST_PARTS if policy.reads_bodies else ()
-    values = [rows.get_column(name, default=pl.Series([None] * len(rows))) for name in (*parts, *columns.values())]
+    values = [
+        rows.get_column(name, default=pl.Series([None] * len(rows)))
+        for name in (*parts, *columns.values())
+    ]
     extractions = traffic.extractions_by(policy.templates)
     seen = list(zip(rows["request"].to_list(), *(each.to_list() for each in values), strict=True))
     keys: dict[Hashable, CacheKey | None] = {}
@@ -61,7 +66,11 @@ def cache_keys(policy: Policy, traffic: Traffic, rows: pl.DataFrame) -> Keys:
             body = orjson.dumps(request_fields(*bodies)).decode() if parts else ""
             try:
                 keys[row] = cache_key(
-                    policy, traffic.requests[at], extractions[at], dict(zip(columns, scope, strict=True)), body
+                    policy,
+                    traffic.requests[at],
+                    extractions[at],
+                    dict(zip(columns, scope, strict=True)),
+                    body,
                 )
             except FunctionError as error:
                 raise failed_on(rows["request_id"][place], error) from error

@@ -73,11 +73,17 @@ def overlap(
 
 
 def overlap_traffic(
-    judge: Judge, policies: Sequence[Policy], budget: float = DEFAULT_BUDGET, sample: int | None = None
+    judge: Judge,
+    policies: Sequence[Policy],
+    budget: float = DEFAULT_BUDGET,
+    sample: int | None = None,
 ) -> Overlap:
     rows = replayable(judge.traffic, sample)
     return Overlap(
-        judge.traffic.coverage, budget, [_measure(each, judge, rows, budget) for each in policies], len(replayable(judge.traffic)) - len(rows)
+        judge.traffic.coverage,
+        budget,
+        [_measure(each, judge, rows, budget) for each in policies],
+        len(replayable(judge.traffic)) - len(rows),
     )
 
 

@@ -81,7 +81,9 @@ def replay(
 ) -> Replay:
     policies = list(policies or map(load_policy, DEFAULT_POLICIES))
     traffic = traffic_for(source, policies)
-    return replay_traffic(Judge(traffic, settings or AuditSettings(), models or Models()), policies, sample)
+    return replay_traffic(
+        Judge(traffic, settings or AuditSettings(), models or Models()), policies, sample
+    )
 
 
 def replay_traffic(judge: Judge, policies: Sequence[Policy], sample: int | None = None) -> Replay:

@@ -80,7 +80,9 @@ class _Index:
         reach = within.max(axis=1).tolist()
         for cache in caches:
             best, nearest = (each.copy() for each in anywhere)
-            elsewhere = np.flatnonzero((nearest != MISS) & (best >= cache.floor) & ~cache.live[nearest])
+            elsewhere = np.flatnonzero(
+                (nearest != MISS) & (best >= cache.floor) & ~cache.live[nearest]
+            )
             nearest[best < cache.floor] = MISS
             if len(elsewhere):
                 held = np.flatnonzero(cache.live[older])
@@ -94,7 +96,10 @@ class _Index:
                         live = cache.live[entries]
                         row = np.concatenate([to_older[at], within[:at, at]])[None, live]
                         (best[at],), (nearest[at],) = _nearest(row, entries[live], cache.floor)
-                if cache.request(place, nearest.item(at), best.item(at)) and reach[at] >= cache.floor:
+                if (
+                    cache.request(place, nearest.item(at), best.item(at))
+                    and reach[at] >= cache.floor
+                ):
                     closer = within[at] > np.maximum(best + ROUNDING, cache.floor)
                     best[closer], nearest[closer] = within[at, closer], place
         self._keep(places, block, caches)
@@ -107,7 +112,9 @@ class _Index:
             block[rows >= 0] = self._lookups.vectors[rows[rows >= 0]]
         return block
 
-    def _similarities(self, places: Places, block: Vectors, others: Places, vectors: Vectors) -> Vectors:
+    def _similarities(
+        self, places: Places, block: Vectors, others: Places, vectors: Vectors
+    ) -> Vectors:
         similarities = block @ vectors.T
         if self._mixes_partitions:
             partitions = self._lookups.partitions
@@ -122,10 +129,16 @@ class _Index:
             kept = np.flatnonzero(held(self._places[: self._count]))
             if len(kept) < 0.8 * self._count:
                 self._count = len(kept)
-                self._places[: len(kept)], self._vectors[: len(kept)] = self._places[kept], self._vectors[kept]
+                self._places[: len(kept)], self._vectors[: len(kept)] = (
+                    self._places[kept],
+                    self._vectors[kept],
+                )
         new = held(places)
         start, self._count = self._count, self._count + int(new.sum())
-        self._places[start : self._count], self._vectors[start : self._count] = places[new], block[new]
+        self._places[start : self._count], self._vectors[start : self._count] = (
+            places[new],
+            block[new],
+        )
 
 
 def _nearest(similarities: Vectors, entries: Places, floor: float) -> tuple[Vectors, Places]:

@@ -59,14 +59,19 @@ class Trial:
             Cache(
                 replace(
                     self._with_check(conduct, check),
-                    thresholds=conduct.thresholds if threshold is None else np.where(looked_up, threshold, np.inf),
+                    thresholds=conduct.thresholds
+                    if threshold is None
+                    else np.where(looked_up, threshold, np.inf),
                 )
             )
             for threshold, check in zip(thresholds, checks, strict=True)
         ]
         with redirect_stdout(sys.stderr):
             simulate(self.lookups, caches, self._judge.models.progress)
-        return [Run(self.pairs_of(cache.served_by), check.verifier_calls) for cache, check in zip(caches, checks, strict=True)]
+        return [
+            Run(self.pairs_of(cache.served_by), check.verifier_calls)
+            for cache, check in zip(caches, checks, strict=True)
+        ]
 
     def nearest_earlier(self) -> tuple[pl.DataFrame, Floats]:
         """Each request with the most similar one before it, however far, and their similarity."""
@@ -78,7 +83,9 @@ class Trial:
             return Decision.PASS if is_repeat else Decision.STORE
 
         looked_up = np.array([key is not None for key in self.keys])
-        simulate(self.lookups, [Cache(Conduct(np.where(looked_up, -1, np.inf), looked_up, check=note))])
+        simulate(
+            self.lookups, [Cache(Conduct(np.where(looked_up, -1, np.inf), looked_up, check=note))]
+        )
         return self.pairs_of(entries), similarities[entries != MISS]
 
     def pairs_of(self, entries: Places) -> pl.DataFrame:
@@ -91,7 +98,9 @@ class Trial:
         thresholds = np.array([each.threshold if each else np.inf for each in self._variants])
         storable = np.isfinite(thresholds)
         if not policy.store_unfit:
-            broken = pl.Series([each.is_broken for each in self._judge.traffic.answers], dtype=pl.Boolean)
+            broken = pl.Series(
+                [each.is_broken for each in self._judge.traffic.answers], dtype=pl.Boolean
+            )
             # A logged hit's answer was never its own.
             own = broken.gather(self.rows["reply"]).fill_null(False) & ~self.rows["cache_hit"]
             storable &= ~own.to_numpy()
@@ -108,8 +117,12 @@ class Trial:
         if not (invalidates or any(each.ttl for each in policy.variants)):
             return conduct
         if self.rows["timestamp"].null_count() == len(self.rows):
-            raise InputError(f"{policy.name} lets entries expire, which needs the column timestamp.")
-        ttls = [each.ttl.total_seconds() if each and each.ttl else np.inf for each in self._variants]
+            raise InputError(
+                f"{policy.name} lets entries expire, which needs the column timestamp."
+            )
+        ttls = [
+            each.ttl.total_seconds() if each and each.ttl else np.inf for each in self._variants
+        ]
         return replace(
             conduct,
             times=_seconds(self.rows["timestamp"].fill_null(strategy="backward")),
@@ -121,7 +134,9 @@ class Trial:
         shortcuts = []
         if any(each.serves_repeats_at_once for each in self.policy.variants):
             repeats = numbered(
-                (key.scope_key, key.fingerprint) if key and each and each.serves_repeats_at_once else None
+                (key.scope_key, key.fingerprint)
+                if key and each and each.serves_repeats_at_once
+                else None
                 for key, each in zip(self.keys, self._variants, strict=True)
             )
             shortcuts.append(Shortcut(repeats, repeats))
@@ -144,7 +159,9 @@ class Trial:
         return Shortcut(*keys)
 
     def _with_check(self, conduct: Conduct, checks: Checks) -> Conduct:
-        if not any(each.check in ("settings", "verify", "adaptive") for each in self.policy.variants):
+        if not any(
+            each.check in ("settings", "verify", "adaptive") for each in self.policy.variants
+        ):
             return conduct
         answer_keys = self._judge.labels.answer_keys.gather(self.rows["row"]).to_list()
 
@@ -152,7 +169,9 @@ class Trial:
             if None not in (answer_keys[place], answer_keys[entry]):
                 return bool(answer_keys[place] == answer_keys[entry])
             key, other = self.keys[place], self.keys[entry]
-            return bool(key and other and self._judge.settings.use_model and checks.verified(key, other))
+            return bool(
+                key and other and self._judge.settings.use_model and checks.verified(key, other)
+            )
 
         adaptive = Adaptive(self.policy.error_budget, would_be_right)
 

@@ -3,7 +3,14 @@
 from typing import Any
 
 from cachelint.request.canonical import Answer
-from cachelint.request.content import as_list, is_thought, is_tool_traffic, pruned, text_of, tool_item
+from cachelint.request.content import (
+    as_list,
+    is_thought,
+    is_tool_traffic,
+    pruned,
+    text_of,
+    tool_item,
+)
 from cachelint.request.embedded_json import dump_json
 from cachelint.request.settings import is_empty
 
@@ -18,7 +25,9 @@ _TOKEN_COUNTS = (
     *("candidatesTokenCount", "candidates_token_count"),
 )
 # A model can be asked for JSON with an `error` key of its own. queries/tally.sql has these too.
-_ERROR_KEYS = frozenset({"error", "type", "id", "request_id", "status", "code", "message", "object"})
+_ERROR_KEYS = frozenset(
+    {"error", "type", "id", "request_id", "status", "code", "message", "object"}
+)
 _BLOCK_TYPES = ("text", "message", "tool_call", "tool_use", "function_call", "reasoning", "thought")
 
 

@@ -7,7 +7,7 @@ import orjson
 
 from cachelint.errors import InputError
 from cachelint.request.answers import is_cut_off, read_answer
-from cachelint.request.canonical import Answer, Message, Request
+from cachelint.request.canonical import Answer, Request
 from cachelint.request.content import as_list
 from cachelint.request.requests import read_request, turns_field
 from cachelint.request.streams import STREAM_START, events_in, read_stream

@@ -6,7 +6,14 @@ Whatever is not understood is kept, so that it is still compared.
 from typing import Any
 
 from cachelint.request.canonical import Message, Request, digest
-from cachelint.request.content import as_list, is_thought, is_tool_traffic, pruned, text_of, tool_item
+from cachelint.request.content import (
+    as_list,
+    is_thought,
+    is_tool_traffic,
+    pruned,
+    text_of,
+    tool_item,
+)
 from cachelint.request.embedded_json import dump_json
 from cachelint.request.settings import canonical_settings, flattened
 
@@ -45,7 +52,11 @@ def _read_system(value: Any, call_numbers: dict[str, int]) -> Message:
 def _read_turn(item: Any, call_numbers: dict[str, int]) -> Message:
     if not isinstance(item, dict):
         return Message("user", item if isinstance(item, str) else dump_json(item))
-    if len(item) == 2 and type(role := item.get("role")) is str and type(item.get("content")) is str:
+    if (
+        len(item) == 2
+        and type(role := item.get("role")) is str
+        and type(item.get("content")) is str
+    ):
         return Message(_ROLES.get(role, role), item["content"])
     item = pruned(item)
     if item.get("type") == "message":

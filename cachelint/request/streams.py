@@ -95,7 +95,9 @@ class _Stream:
         delta = _at(block, "delta")
         is_text = event.get("type") == "response.output_text.delta"
         self._texts["0"].append(_text(_at(delta, "text"), is_text and delta))
-        if name := _text(_at(block, "content_block", "name"), _at(block, "start", "toolUse", "name")):
+        if name := _text(
+            _at(block, "content_block", "name"), _at(block, "start", "toolUse", "name")
+        ):
             self._names[place] = name
         self._arguments[place].append(
             _text(_at(delta, "partial_json"), _at(delta, "toolUse", "input"))
@@ -110,7 +112,10 @@ class _Stream:
                 {
                     "id": 0,
                     "type": "function",
-                    "function": {"name": name, "arguments": normalise("".join(self._arguments[at]))},
+                    "function": {
+                        "name": name,
+                        "arguments": normalise("".join(self._arguments[at])),
+                    },
                 }
             )
             for at, name in self._names.items()

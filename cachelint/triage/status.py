@@ -82,7 +82,9 @@ def _compare(source: LogSource, tallies: list[Tally], budget: int) -> list[Asses
     samples = _share_out([tally.pairs for tally in tallies], budget)
     locators = {locator for sample in samples for pair in sample for locator in pair[:2]}
     bodies = source.bodies(locators) if locators and "request_body" in source.columns else {}
-    parsed = {body: _parsed(body, "hits_lack_settings" in source.columns) for body in set(bodies.values())}
+    parsed = {
+        body: _parsed(body, "hits_lack_settings" in source.columns) for body in set(bodies.values())
+    }
     requests: dict[int, Request] = {
         locator: request for locator, body in bodies.items() if (request := parsed[body])
     }

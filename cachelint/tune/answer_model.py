@@ -31,7 +31,9 @@ class Fitted(NamedTuple):
 
 def fit_answers(vectors: Vectors, keys: Sequence[str]) -> Fitted | None:
     """One example a distinct text. `None` unless most of them share their answer with others."""
-    common = [key for key, count in Counter(keys).most_common(_MOST_ANSWERS) if count >= _FEWEST_EXAMPLES]
+    common = [
+        key for key, count in Counter(keys).most_common(_MOST_ANSWERS) if count >= _FEWEST_EXAMPLES
+    ]
     number = {key: at for at, key in enumerate(sorted(common))}
     # Rare answers are one more class, which is never served.
     targets = np.array([number.get(key, len(number)) for key in keys])
@@ -39,7 +41,9 @@ def fit_answers(vectors: Vectors, keys: Sequence[str]) -> Fitted | None:
         return None
     answers, chances = np.zeros(len(keys), np.int64), np.zeros(len(keys), np.float32)
     for seen, unseen in KFold(_FOLDS, shuffle=True, random_state=0).split(vectors):
-        answers[unseen], chances[unseen] = _fit(vectors[seen], targets[seen], len(number) + 1).predict(vectors[unseen])
+        answers[unseen], chances[unseen] = _fit(
+            vectors[seen], targets[seen], len(number) + 1
+        ).predict(vectors[unseen])
     classifier = _fit(vectors, targets, len(number) + 1)
     for answer in np.unique(answers[answers < len(number)]):
         predicted = answers == answer
@@ -51,7 +55,10 @@ def fit_answers(vectors: Vectors, keys: Sequence[str]) -> Fitted | None:
 
 
 def _fit(vectors: Vectors, targets: Places, classes: int) -> Classifier:
-    weights, offsets = np.zeros((classes, vectors.shape[1]), np.float32), np.full(classes, -1e4, np.float32)
+    weights, offsets = (
+        np.zeros((classes, vectors.shape[1]), np.float32),
+        np.full(classes, -1e4, np.float32),
+    )
     if len(set(targets)) > 1:
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             model = LogisticRegression(C=_INVERSE_PENALTY, max_iter=300).fit(vectors, targets)

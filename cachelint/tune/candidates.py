@@ -18,7 +18,23 @@ from cachelint.replay.trial import Trial
 from cachelint.tune.answer_model import fit_answers
 
 THRESHOLDS = (*(step / 100 for step in range(70, 100)), 0.995)
-_CONFIDENCES = (0.5, 0.6, 0.7, 0.75, 0.8, 0.84, 0.87, 0.9, 0.92, 0.94, 0.96, 0.97, 0.98, 0.99, 0.995)
+_CONFIDENCES = (
+    0.5,
+    0.6,
+    0.7,
+    0.75,
+    0.8,
+    0.84,
+    0.87,
+    0.9,
+    0.92,
+    0.94,
+    0.96,
+    0.97,
+    0.98,
+    0.99,
+    0.995,
+)
 _VERIFY_FROM = 0.9
 _FEWEST_LABELS = 30
 # Past this, the constant text drowns the payload, and embedding it is slow for nothing.
@@ -48,8 +64,12 @@ class Search:
         keys = self._judge.labels.answer_keys.gather(self._rows["row"])
         rows = self._rows.with_columns(answer_key=keys)
         # Without labels, no hit that is not identical can be shown to be correct.
-        labelled = rows.filter(pl.col("answer_key").count().over("tuned_workload") >= _FEWEST_LABELS)
-        for _, group in labelled.sort("tuned_workload", maintain_order=True).group_by("tuned_workload", maintain_order=True):
+        labelled = rows.filter(
+            pl.col("answer_key").count().over("tuned_workload") >= _FEWEST_LABELS
+        )
+        for _, group in labelled.sort("tuned_workload", maintain_order=True).group_by(
+            "tuned_workload", maintain_order=True
+        ):
             self._explore(group)
         return dict(self.found)
 
@@ -64,7 +84,9 @@ class Search:
         if self._may_verify and not has_classifier:
             self._sweep(rows, {"check": "verify"}, [_VERIFY_FROM])
 
-    def _sweep(self, rows: pl.DataFrame, settings: dict[str, Any], thresholds: Sequence[float]) -> Trial:
+    def _sweep(
+        self, rows: pl.DataFrame, settings: dict[str, Any], thresholds: Sequence[float]
+    ) -> Trial:
         trial = Trial(replace(self._base, **settings), self._judge, rows)
         each = [settings | {"threshold": threshold} for threshold in thresholds]
         self._tally(rows, each, [run.pairs for run in trial.sweep(thresholds)])
@@ -81,7 +103,9 @@ class Search:
         if len(examples) < _FEWEST_LABELS:
             return False
         with self._judge.models.progress("Fitting a classifier", None):
-            fitted = fit_answers(trial.lookups.vectors[examples["vector"]], examples["key"].to_list())
+            fitted = fit_answers(
+                trial.lookups.vectors[examples["vector"]], examples["key"].to_list()
+            )
         if fitted is None:
             return False
         answers, chances = fitted.classifier.predict(trial.lookups.vectors)
@@ -94,9 +118,13 @@ class Search:
         for confidence in _CONFIDENCES:
             asked, filed = fitted.classifier.decided(answers, chances, confidence)
             by_answer = trial.by_answer(places, asked[vector_of[places]], filed[vector_of[places]])
-            caches.append(Cache(replace(conduct, shortcuts=[Shortcut(repeats, repeats), by_answer])))
+            caches.append(
+                Cache(replace(conduct, shortcuts=[Shortcut(repeats, repeats), by_answer]))
+            )
         simulate(trial.lookups, caches)
-        settings = [{"check": "none", "threshold": 1.0, "confidence": each} for each in _CONFIDENCES]
+        settings = [
+            {"check": "none", "threshold": 1.0, "confidence": each} for each in _CONFIDENCES
+        ]
         runs = [trial.pairs_of(cache.served_by) for cache in caches]
         self._tally(trial.rows, settings, runs, fitted.classifier)
         return True
@@ -124,7 +152,11 @@ def ladder(found: Mapping[str, list[Candidate]], budget: float) -> Iterator[dict
     """Choices for all workloads, ever bolder, as a doubtful hit comes to cost fewer correct ones."""
     off = Candidate({"cache": False})
     allowed = {
-        workload: [each for each in candidates if not each.leaks and each.doubtful <= budget * (each.correct + each.doubtful)]
+        workload: [
+            each
+            for each in candidates
+            if not each.leaks and each.doubtful <= budget * (each.correct + each.doubtful)
+        ]
         or [off]
         for workload, candidates in found.items()
     }

@@ -17,13 +17,22 @@ def policy_files(tuning: Tuning, path: Path) -> dict[Path, bytes]:
     names = {choice.workload: choice.name for choice in tuning.choices}
     files, workloads = {}, {}
     for workload, variant in policy.workloads.items():
-        settings: dict[str, Any] = {"description": names.get(workload, workload), "cache": variant.cache}
+        settings: dict[str, Any] = {
+            "description": names.get(workload, workload),
+            "cache": variant.cache,
+        }
         if variant.cache:
-            settings |= {"embed": variant.embed, "threshold": variant.threshold, "check": variant.check}
+            settings |= {
+                "embed": variant.embed,
+                "threshold": variant.threshold,
+                "check": variant.check,
+            }
         if variant.classifier:
             weights = variant.classifier.to_bytes()
             # Named by content, so that a policy never meets another run's weights.
-            file = path.with_name(f"{path.stem}.{digest(variant.classifier.offsets.tolist())[:8]}.npz")
+            file = path.with_name(
+                f"{path.stem}.{digest(variant.classifier.offsets.tolist())[:8]}.npz"
+            )
             files[file] = weights
             settings |= {"classifier": file.name, "confidence": variant.confidence}
         workloads[workload] = settings

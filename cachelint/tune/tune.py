@@ -26,7 +26,6 @@ from cachelint.tune.candidates import Candidate, Search, ladder
 from cachelint.tune.gateway_advice import GatewayAdvice, advise
 
 
-
 @dataclass(frozen=True)
 class Choice:
     workload: str
@@ -71,7 +70,9 @@ def tune(
 ) -> Tuning:
     """`base` is the fingerprint policy with the team's embedder, and `preset` their own cache."""
     settings = settings or AuditSettings()
-    base = replace(base or load_policy("fingerprint"), name="tuned", store_unfit=False, honour_bypass=True)
+    base = replace(
+        base or load_policy("fingerprint"), name="tuned", store_unfit=False, honour_bypass=True
+    )
     if not 0 < holdout < 1:
         raise InputError("--holdout must leave a part to fit on and a part to test on. Try 0.5.")
     traffic = traffic_for(source, [base, *filter(None, [preset])])
@@ -83,8 +84,16 @@ def tune(
         raise NoEvidenceError(f"{len(rows):,} requests are too few to tune on. Widen --since.")
     derived = _derive_keys(judge)
     start = rows["row"][fitted_on]
-    templates = learn_templates(traffic.requests[at] for at in rows["request"].head(fitted_on).unique())
-    base = replace(base, templates=templates, required_scope=tuple(name for name, column in traffic.scope.items() if column in traffic.logged))
+    templates = learn_templates(
+        traffic.requests[at] for at in rows["request"].head(fitted_on).unique()
+    )
+    base = replace(
+        base,
+        templates=templates,
+        required_scope=tuple(
+            name for name, column in traffic.scope.items() if column in traffic.logged
+        ),
+    )
     workloads = pl.Series([each.workload for each in traffic.extractions_by(templates)])
     rows = rows.with_columns(tuned_workload=workloads.gather(rows["request"]))
     later = rows.slice(fitted_on)
@@ -119,7 +128,10 @@ def tune(
 
 
 def _derive_keys(judge: Judge) -> pl.DataFrame | None:
-    if judge.labels.answer_keys.count() or (keys := keys_from_fresh_answers(judge.traffic)).is_empty():
+    if (
+        judge.labels.answer_keys.count()
+        or (keys := keys_from_fresh_answers(judge.traffic)).is_empty()
+    ):
         return None
     table = pl.concat([no_labels(), judge.labels.table, keys], how="diagonal")
     judge.labels = Labels(table, judge.traffic.rows)
@@ -150,12 +162,24 @@ def _gate_checks(warm: Served, cold: Served, start: int, budget: float) -> list[
     return next((checks for checks in results if worst(checks) != Outcome.PASSED), results[0])
 
 
-def _by_workload(choice: Mapping[str, Candidate], later: pl.DataFrame, verdicts: pl.DataFrame) -> list[Choice]:
+def _by_workload(
+    choice: Mapping[str, Candidate], later: pl.DataFrame, verdicts: pl.DataFrame
+) -> list[Choice]:
     groups = verdicts.join(later, left_on="hit", right_on="row", maintain_order="left")
     rates = rates_by(verdicts, groups["tuned_workload"])
     model = pl.col("model").fill_null("(none)").mode().min()
-    sizes = later.group_by("tuned_workload").agg(model, pl.len()).sort("len", "tuned_workload", descending=[True, False])
+    sizes = (
+        later.group_by("tuned_workload")
+        .agg(model, pl.len())
+        .sort("len", "tuned_workload", descending=[True, False])
+    )
     return [
-        Choice(workload, f"{model}/{workload}", choice.get(workload, Candidate()), size, rates.get(workload))
+        Choice(
+            workload,
+            f"{model}/{workload}",
+            choice.get(workload, Candidate()),
+            size,
+            rates.get(workload),
+        )
         for workload, model, size in sizes.iter_rows()
     ]

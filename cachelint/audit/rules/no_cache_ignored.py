@@ -6,6 +6,8 @@ RULE = Rule(
     topic=Topic.KEY,
     summary="A request that asked to bypass the cache was served from it.",
     fix="Honour the bypass flag before the lookup.",
-    check=lambda pairs: Outcome(wrong=pairs.where_request(lambda request: asks_for_a_fresh_answer(request.settings))),
+    check=lambda pairs: Outcome(
+        wrong=pairs.where_request(lambda request: asks_for_a_fresh_answer(request.settings))
+    ),
     order=2,
 )

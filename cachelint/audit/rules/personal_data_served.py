@@ -1,8 +1,8 @@
 import re
 
 from cachelint.audit.pairs import Pairs
-from cachelint.pipeline.personal_data import CONTACT_KINDS, Found
 from cachelint.audit.rule import Outcome, Rule, Topic
+from cachelint.pipeline.personal_data import CONTACT_KINDS, Found
 from cachelint.request.canonical import Answer, Request
 
 
