@@ -1,6 +1,7 @@
 """The input block of the queries: the rows of a table that a command is about."""
 
 import re
+from collections import UserString
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -41,7 +42,8 @@ class QueryBuilder:
 
     def bind(self, value: Any, type_name: str) -> str:
         name = self._placeholders.setdefault(f"{type_name} {value!r}", f"p{len(self.parameters)}")
-        self.parameters[name] = value
+        # The client escapes a `str`, but the server takes an identifier as it comes.
+        self.parameters[name] = UserString(value) if type_name == "Identifier" else value
         return f"{{{name}:{type_name}}}"
 
     def from_file(self, name: str, constants: Mapping[str, Any], log: Mapping[str, str]) -> str:

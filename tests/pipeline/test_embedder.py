@@ -1,0 +1,68 @@
+import sqlite3
+import stat
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from cachelint.pipeline.embedder import Embedder
+from cachelint.pipeline.models import Models
+from cachelint.pipeline.progress import silent
+from cachelint.pipeline.store import Store
+from tests.support.logs import SMALL_MODEL, UNRELATED, collapsed_log
+
+LONG = " ".join(UNRELATED) * 100
+
+
+@pytest.mark.parametrize("name", [SMALL_MODEL, "sentence-transformers/all-mpnet-base-v2"])
+def test_vectors_are_those_of_sentence_transformers(name):
+    from sentence_transformers import SentenceTransformer
+
+    texts = [*UNRELATED[:3], LONG, "", " Ünïcode 猫 ", "x" * 5_000 + " tail"]
+    stock = SentenceTransformer(name, device="cpu").encode(texts, normalize_embeddings=True)
+    assert np.abs(Models(use_cache=False).embedder(name).embed(texts) - stock).max() < 1e-5
+
+
+def test_a_token_sequence_is_embedded_once_and_kept_without_its_text(tmp_path):
+    path = tmp_path / "store" / "results.sqlite"
+    texts = [LONG + " one", LONG + " two", "Comets", "comets "]
+    first = Embedder(SMALL_MODEL, Store(path), silent).embed(texts)
+    assert sqlite3.connect(path).execute("SELECT count(*) FROM results WHERE length(value) > 99").fetchone() == (2,)
+
+    def refuse(description, total):
+        raise AssertionError(description)
+
+    assert (Embedder(SMALL_MODEL, Store(path), refuse).embed(texts) == first).all()
+    assert not any(b"omets" in file.read_bytes() for file in path.parent.iterdir())
+    assert stat.S_IMODE(path.stat().st_mode) == 0o600
+
+
+def test_the_store_keeps_to_its_cap(tmp_path):
+    store = Store(tmp_path / "results.sqlite", max_bytes=200_000)
+    for number in range(300):
+        store.put({b"%d" % number: bytes(3_000)})
+    kept = store.get(b"%d" % number for number in range(300))
+    assert b"299" in kept and len(kept) < 70
+
+
+def test_two_runs_share_a_store(tmp_path):
+    def fill(run):
+        store = Store(tmp_path / "results.sqlite")
+        for number in range(100):
+            store.put({b"%d %d" % (run, number): b"x"})
+        return store.failure
+
+    with ThreadPoolExecutor() as pool:
+        assert list(pool.map(fill, range(4))) == [None] * 4
+    assert len(Store(tmp_path / "results.sqlite").get(b"%d 99" % run for run in range(4))) == 4
+
+
+def test_a_store_that_cannot_be_written_costs_only_time(cli, write, monkeypatch):
+    log = write(collapsed_log())
+    monkeypatch.setenv("CACHELINT_CACHE_DIR", str(log / "below-a-file"))
+    result = cli("replay", log, "--policy", "raw", "--embedder", SMALL_MODEL)
+    assert (result.code, "were not kept" in result.err) == (0, True)
+
+
+def test_a_missing_model_folder(cli, write):
+    cli("replay", write(collapsed_log()), "--embedder", "./nowhere").refused("does not exist")
