@@ -66,7 +66,7 @@ class Report:
     affected: Affected | None = None
     timeline: Timeline | None = None
     templates: pl.DataFrame | None = None
-    """`workload`, `requests`, `hits`, `wrong`, `constant`, and whether it is `json` or `scaffold`."""
+    """`workload`, `requests`, `hits`, `wrong`, `constant`, and the flags `json` and `scaffold`."""
     examples: dict[str, list[Example]] = field(default_factory=dict)
     """Masked, by rule. Empty unless text was asked for."""
     replay: Replay | None = None

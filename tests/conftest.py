@@ -12,7 +12,9 @@ from tests.support.clickhouse import ClickHouse
 from tests.support.endpoint import Endpoint
 from tests.support.logs import frame_of
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=150
+)
 settings.load_profile("seeded")
 
 

@@ -15,7 +15,11 @@ from gptcache.similarity_evaluation.distance import SearchDistanceEvaluation
 
 
 def hits_of(
-    bodies: Sequence[dict[str, Any]], embed: Callable[[str], Any], threshold: float, capacity: int, folder: Path
+    bodies: Sequence[dict[str, Any]],
+    embed: Callable[[str], Any],
+    threshold: float,
+    capacity: int,
+    folder: Path,
 ) -> list[bool]:
     """`threshold` is in GPTCache's own unit."""
     stores = (
@@ -30,12 +34,15 @@ def hits_of(
         config=Config(similarity_threshold=threshold, enable_token_counter=False),
     )
 
-    def store(fresh: bool, save: Callable[[str], None], *_: Any, **__: Any) -> bool:
+    def store(fresh: str, save: Callable[[str], None], *_: Any, **__: Any) -> str:
         save("An answer")
         return fresh
 
     return [
-        adapt(lambda **_: False, lambda _: True, store, messages=body["messages"], cache_obj=cache)
+        adapt(
+            lambda **_: "miss", lambda _: "hit", store, messages=body["messages"], cache_obj=cache
+        )
+        == "hit"
         for body in bodies
     ]
 

@@ -27,7 +27,8 @@ def golden_case(
     verdict = verdict or explanation.verdict["verdict"]
     if verdict == "unsure":
         raise InputError(
-            "The judge is unsure of this hit. Say what it is with --verdict wrong or --verdict correct."
+            "The judge is unsure of this hit. Say what it is with --verdict wrong or "
+            "--verdict correct."
         )
 
     ids = [hit.row["request_id"], origin.row["request_id"]]

@@ -36,7 +36,9 @@ class _Band(NamedTuple):
 
 def estimate(verdicts: pl.DataFrame) -> Estimate | None:
     """Needs `band`, `sample_weight`, `sample_wrong` and `undecided`."""
-    lows, highs, model_share = [], [], 0.0
+    lows: list[_Band] = []
+    highs: list[_Band] = []
+    model_share = 0.0
     for band in verdicts.drop_nulls("band").partition_by("band"):
         sample, open_hits = band.drop_nulls("sample_weight"), band.filter("undecided")
         if len(sample) and len(open_hits):
@@ -59,7 +61,7 @@ def estimate(verdicts: pl.DataFrame) -> Estimate | None:
 
 
 def _end(bands: list[_Band], at: int, adverse: float, quantile: float) -> float:
-    """With one more, adverse, label in one band. With a single even band, this is Clopper-Pearson."""
+    """With one more, adverse, label in one band. For a single even band, it is Clopper-Pearson."""
     band = bands[at]
     padded = _Band(
         band.unlabelled, np.append(band.weights, band.weights.max()), np.append(band.wrong, adverse)

@@ -33,7 +33,8 @@ class Judgement:
 
     - `fit`, `fit_basis`: the verdict on mismatch alone, which is what the rates count.
     - `leak`, `stale`, `unfit`: a hit can be several of these, and mismatched too.
-    - `exposes`: a leak, or personal data served to someone else. `maybe_leak`: a scope is half known.
+    - `exposes`: a leak, or personal data served to someone else.
+    - `maybe_leak`: a scope is half known.
     - `expected_wrong`: 1 if mismatched; past the model's budget, the share in its stratum.
     - `undecided`: no label, rule or sameness settles its fit.
     - `band`: its stratum, if a labelled sample can speak for it; `sample_weight` if it is in one.
@@ -204,7 +205,7 @@ def _fit(
     )
     estimated = pl.when(~is_labelled).then("share_in_stratum")
     weight = pl.when(is_open).then("sample_weight")
-    # A sample from a part of the log, such as one day, stands for no more hits than it was drawn from.
+    # A sample from one day of a longer log stands for no more hits than it was drawn from.
     stands_for = weight.sum() + 3 * (weight * (weight - 1)).sum().sqrt()
     return table.select(
         *("hit", "origin", "origin_known", "fit"),

@@ -42,7 +42,7 @@ def read_labels(path: Path, whole: bool = False) -> pl.DataFrame:
     labels = labels.with_columns(pl.col(_PAIR).str.replace(r"^'([=+@-])", "${1}"))
     if whole:
         return labels
-    # A sample is in random order, so one who stops early leaves a smaller sample. A gap is an unsure.
+    # A sample is in random order, so stopping early leaves a smaller sample. A gap is an unsure.
     is_answered = pl.coalesce(
         "answer_key", pl.col("correct").cast(pl.String), "labelled_by"
     ).is_not_null()

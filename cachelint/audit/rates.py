@@ -108,7 +108,7 @@ def _rate(sample: Estimate | None, expected: float, bases: str, **counts: int) -
 
 
 def _with_sample(sample: Estimate, known: int, undecided: int, hits: int) -> tuple[float, float]:
-    """The chance in which hits the log has, and the chance in which were labelled, add in squares."""
+    """Two kinds of luck add in squares: which hits the log has, and which were labelled."""
     fewest = known + sample.low_centre
     most = min(hits, known + sample.high_centre + undecided - sample.covered)
     lower, upper = clopper_pearson(fewest, most, hits)

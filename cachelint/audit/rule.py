@@ -52,7 +52,7 @@ class Outcome:
     noted: pl.Series = field(default_factory=pl.Series)
     """These are reported, and keep their verdict."""
     detail: str = ""
-    """Figures and names for the finding, never a prompt. With a detail, it stands even without hits."""
+    """Figures and names, never a prompt. With a detail, a finding stands even without hits."""
 
     def filled(self, none: pl.Series) -> "Outcome":
         """With a value for every pair, also in the parts that the rule left out."""

@@ -1,5 +1,6 @@
-"""Settings from `cachelint.toml` or `[tool.cachelint]`. Every key is the name of a flag."""
+"""Settings from variables, `cachelint.toml` or `[tool.cachelint]`. Each is named after a flag."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,23 @@ DEFAULT_FILES = ("cachelint.toml", "pyproject.toml")
 
 
 def load_config(context: typer.Context, path: Path | None) -> Path | None:
-    """Make the file's settings the defaults of this run, below flags and variables."""
-    path = path or next(filter(Path.is_file, map(Path, DEFAULT_FILES)), None)
-    if path is None:
-        return None
+    """Make the variables, and below them the file's settings, the defaults of this run."""
+    named = path or os.environ.get("CACHELINT_CONFIG")
+    path = Path(named) if named else next(filter(Path.is_file, map(Path, DEFAULT_FILES)), None)
+    context.default_map = (_from_file(context, path) if path else {}) | _from_variables(context)
+    return path
+
+
+def _from_variables(context: typer.Context) -> dict[str, Any]:
+    """Typer would split a repeatable one at spaces, which names and mappings hold."""
+    return {
+        parameter.name: value.splitlines() if parameter.multiple else value
+        for flag, parameter in _flags(context.command).items()
+        if (value := os.environ.get(f"CACHELINT_{flag.replace('-', '_').upper()}"))
+    }
+
+
+def _from_file(context: typer.Context, path: Path) -> dict[str, Any]:
     settings = read_toml(path)
     if path.name == "pyproject.toml" or "tool" in settings:
         settings = settings.get("tool", {}).get("cachelint", {})
@@ -32,12 +46,11 @@ def load_config(context: typer.Context, path: Path | None) -> Path | None:
         _check_keys(path, section, set(flags[name]))
 
     ours = flags[context.info_name]
-    context.default_map = {
+    return {
         parameter.name: _as_flag_value(path, key, value, parameter)
         for key, value in [*settings.items(), *sections.get(context.info_name, {}).items()]
         if (parameter := ours.get(key.replace("_", "-")))
     }
-    return path
 
 
 def _flags(command: Any) -> dict[str, Any]:

@@ -65,7 +65,8 @@ def label(
         if export:
             write_whole(export, sample_sheet(work.questions(), work.waiting), private=True)
             warn(
-                f"Wrote {len(work.waiting):,} pairs to {export}. Fill in `correct` with yes or no, then use --import."
+                f"Wrote {len(work.waiting):,} pairs to {export}. Fill in `correct` with "
+                "yes or no, then use --import."
             )
             return
         if judging.llm:

@@ -13,11 +13,7 @@ from cachelint.errors import InputError
 
 
 def option(flag: str, help: str, metavar: str | None = None, *aliases: str, **more: Any) -> Any:
-    """Every flag can also be set by a variable, as `--since` is by CACHELINT_SINCE."""
-    variable = "CACHELINT_" + flag.removeprefix("--").replace("-", "_").upper()
-    return typer.Option(
-        flag, *aliases, help=help, metavar=metavar, envvar=variable, show_envvar=False, **more
-    )
+    return typer.Option(flag, *aliases, help=help, metavar=metavar, **more)
 
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:

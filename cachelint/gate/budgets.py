@@ -91,7 +91,8 @@ class Verdicts:
         return Outcome.PASSED if most <= budget else Outcome.UNDECIDED
 
     def _groups(self, budgets: Budgets) -> Iterator[Check]:
-        named = {}
+        named: dict[str | None, float] = {}
+        group: str | None
         for name, budget in budgets.by_name.items():
             if name not in self._known_names:
                 raise InputError(
@@ -127,7 +128,10 @@ class Verdicts:
             return Check("leaks", Outcome.FAILED, detail, len(ids), 0, ids[:_IDS_LISTED].to_list())
         doubtful = int(self.hits["maybe_leak"].sum()) + self.unread * self._could_leak
         if doubtful:
-            detail = f"None is certain, but {doubtful:,} rows lack what it takes to tell. Log their scope and bodies."
+            detail = (
+                f"None is certain, but {doubtful:,} rows lack what it takes to tell. Log "
+                "their scope and bodies."
+            )
             return Check("leaks", Outcome.UNDECIDED, detail, 0, 0)
         return Check("leaks", Outcome.PASSED, "None.", 0, 0)
 

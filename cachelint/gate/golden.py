@@ -63,7 +63,7 @@ def read_cases(path: Path) -> list[Case]:
             raise InputError(
                 f"{path}: {name} needs two requests and a verdict of wrong or correct."
             )
-        cases.append(Case(name, *sides, must_share))  # type: ignore[call-arg]
+        cases.append(Case(name, sides[0], sides[1], must_share))
     return cases
 
 

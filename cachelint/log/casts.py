@@ -83,7 +83,7 @@ def complaint(name: str, text: str, kind: Kind) -> str:
     return f"{name} holds {text[:40]!r}, which is not {_WANTED[kind]}"
 
 
-def as_text(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+def as_text(column: pl.Expr, dtype: pl.DataType | pl.datatypes.DataTypeClass) -> pl.Expr:
     if isinstance(dtype, pl.BaseExtension):
         return as_text(column.ext.storage(), dtype.ext_storage())
     if dtype == pl.Binary:

@@ -13,7 +13,7 @@ from cachelint.log.casts import cast
 from cachelint.log.clickhouse_server import Server
 from cachelint.log.clickhouse_sql import QueryBuilder, Table
 from cachelint.log.columns import Columns
-from cachelint.log.fields import FIELDS, REQUEST_PARTS
+from cachelint.log.fields import FIELDS, REQUEST_PARTS, Kind
 from cachelint.log.source import (
     MAX_SAMPLED_BODY_BYTES,
     Bodies,
@@ -90,7 +90,7 @@ class ClickHouseSource(LogSource):
         }
         wanted |= {"request_id": query.field("request_id"), "selected": query.selected()}
         sql = query.select({f"log_{index}": sql for index, sql in enumerate(wanted.values())})
-        kinds = FIELDS | {"selected": "flag"}
+        kinds: dict[str, Kind] = FIELDS | {"selected": "flag"}
         for frame in self._server.stream(sql, query.parameters):
             frame.columns = list(wanted)
             frame = frame.select(

@@ -100,7 +100,8 @@ class SqlFields:
                 milliseconds = f"reinterpretAsInt64(reverse(unhex(replaceAll({in_uuid}, '-', ''))))"
                 return (
                     f"multiIf({blank}, NULL, "
-                    f"{number} != 0, fromUnixTimestamp64Micro(toInt64(round({number} * {scale})), 'UTC'), "
+                    f"{number} != 0, fromUnixTimestamp64Micro(toInt64(round({number} * "
+                    f"{scale})), 'UTC'), "
                     f"{in_uuid} != '', fromUnixTimestamp64Micro({milliseconds} * 1000, 'UTC'), "
                     f"parseDateTime64BestEffortOrNull({text}, 6, 'UTC'))"
                 )

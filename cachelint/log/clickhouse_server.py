@@ -42,7 +42,7 @@ class Server:
         if ca_cert and not Path(ca_cert).is_file():
             raise InputError(f"{ca_cert} does not exist. Check --ca-cert.")
         with self._talking():
-            self._client = self._connect(ca_cert and str(ca_cert))
+            self._client = self._connect(str(ca_cert) if ca_cert else None)
         # This reaches through views, where FINAL does not, but a read-only user may not set it.
         final = self._client.server_settings.get("final")
         self._settings = {"final": 1} if final and not final.readonly else {}
@@ -87,9 +87,10 @@ class Server:
 
     @contextmanager
     def _talking(self, *also: type[Exception]) -> Iterator[None]:
+        failures = (ClickHouseError, StreamFailureError, HTTPError, OSError, *also)
         try:
             yield
-        except (ClickHouseError, StreamFailureError, HTTPError, OSError, *also) as error:
+        except failures as error:
             text = str(error).replace(self._password, "***") if self._password else str(error)
             raise InputError(self._explain(text)) from None
 

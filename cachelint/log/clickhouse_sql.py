@@ -71,7 +71,8 @@ class QueryBuilder:
             version = f"ifNull(toString({self.bind(columns.row_version, 'Identifier')}), '')"
             newest = f"ifNull(toString(max({self.bind(columns.row_version, 'Identifier')})), '')"
             sql += (
-                f" AND sipHash128(toString(({key}, {version}))) GLOBAL IN (SELECT sipHash128(toString(({key}, {newest}))) "
+                f" AND sipHash128(toString(({key}, {version}))) GLOBAL IN (SELECT "
+                f"sipHash128(toString(({key}, {newest}))) "
                 f"FROM {self.table} WHERE {in_reach} GROUP BY {key})"
             )
         return f"{sql} LIMIT 1 BY {key}"

@@ -187,7 +187,10 @@ class FileSource(LogSource):
             field("cache_hit").is_null().alias("unflagged"),
             pl.struct(
                 pl.lit(0),
-                **{f"scope{at}": self._fields.named(name) for at, name in enumerate(self.scope)},
+                *(
+                    self._fields.named(name).alias(f"scope{at}")
+                    for at, name in enumerate(self.scope)
+                ),
             )
             .hash()
             .alias("scope"),

@@ -81,9 +81,9 @@ def _answer(body: str | None) -> tuple[int, str | None] | None:
 
 def _request(*parts: str | None) -> tuple[int, bool] | None:
     request = parse_request(*parts)
-    return request and (request.sent_key, request.partial)
+    return (request.sent_key, request.partial) if request else None
 
 
 def _request_without_settings(*parts: str | None) -> tuple[int, bool] | None:
     request = parse_request(*parts)
-    return request and (replace(request, settings={}).sent_key, request.partial)
+    return (replace(request, settings={}).sent_key, request.partial) if request else None

@@ -31,7 +31,7 @@ def tally_frame(
         spread = (pl.col("unchecked") > 0) & (pl.col("unique_requests") != 1) & (pl.col("hits") > 1)
         listed = (pl.col("key") != _NO_ENTRY) & ((pl.col("differing") > 0) | spread)
     badness = pl.col("unique_requests") if by is None else pl.col("differing") + pl.col("unchecked")
-    tallies = (
+    worst = (
         tallies.with_columns(listed=listed)
         .with_columns(
             all_groups=pl.col("listed").sum(),
@@ -47,9 +47,9 @@ def tally_frame(
         .head(max_groups)
         .collect()
     )
-    samples = _samples(hits.join(tallies.lazy(), on=names, how="semi"), names, sample_size)
+    samples = _samples(hits.join(worst.lazy(), on=names, how="semi"), names, sample_size)
     records = (
-        tallies.join(samples, on=names, how="left", maintain_order="left")
+        worst.join(samples, on=names, how="left", maintain_order="left")
         .with_columns(
             pl.col(pl.String).fill_null(""),
             pl.col("tenant_names", "pairs").fill_null([]),

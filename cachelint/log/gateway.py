@@ -1,4 +1,4 @@
-"""What each gateway writes. A gateway is one file in `gateways/`, for files and ClickHouse alike."""
+"""What each gateway writes. Each is one file in `gateways/`, for both engines."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -19,7 +19,7 @@ class Gateway:
     recognised_by: list[list[str]] = field(default_factory=list)
     """Any one of these sets of columns."""
     fields: Mapping[str, str | list[str]] = field(default_factory=dict)
-    """In the language of `--map`. An empty list says that a column of that name is not the field."""
+    """In the language of `--map`. An empty list rules out a column of the field's own name."""
     skip: list[str] = field(default_factory=list)
     """Rows that are deleted, or no call for text."""
     failed: list[str] = field(default_factory=list)

@@ -23,7 +23,9 @@ _CHARACTERS_HELD = 50_000_000
 def records_in(
     name: str, lines: Iterator[bytes], one_a_line: bool, unreadable: Unreadable
 ) -> Iterator[dict[str, Any]]:
-    numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+    numbered: Iterator[tuple[int, bytes]] = (
+        each for each in enumerate(lines, 1) if each[1].strip()
+    )
     number, first = next(numbered, (0, b""))
     first = first.removeprefix(codecs.BOM_UTF8)
     numbered = chain([(number, first)] if first.strip() else [], numbered)

@@ -45,7 +45,8 @@ def read_table(
             columns = [column for column in frame.columns if plain_name(column) == plain_name(name)]
             if len(columns) > 1:
                 raise InputError(f'{path} has several "{name}" columns. Keep one.')
-            present |= {name: column for column in columns}
+            if columns:
+                present[name] = columns[0]
         for choices in required:
             if not present.keys() & set(choices):
                 raise InputError(

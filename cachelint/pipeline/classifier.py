@@ -20,7 +20,7 @@ class Classifier:
     """One row an answer. Answers are numbered, not named, so that no text is kept."""
     offsets: Vectors
     anchors: Vectors
-    """For each answer, the confidence at which a request may write the entry that all others get."""
+    """For each answer, the confidence that a request needs to write the entry for all others."""
 
     def predict(self, vectors: Vectors) -> tuple[NDArray[np.int64], Vectors]:
         """The likeliest answer of each request, and its chance."""

@@ -26,7 +26,7 @@ def is_exacting(request: Request, extraction: Extraction) -> bool:
     if extraction.has_scaffold or extraction.has_json or len(question) > 200:
         instructions += question[:_INSTRUCTION_LENGTH], question[-200:]
     else:
-        # In a bare question the task comes first: "Translate ...", not "... my translated statement".
+        # In a bare question the task comes first: "Translate ...", not "... my translated bill".
         instructions.append(question.partition(":")[0] if ":" in question else question[:24])
     instruction = "\n".join(instructions)
     return bool(

@@ -9,7 +9,8 @@ _PATTERNS = {
         r"-----BEGIN [A-Z ]*PRIVATE KEY-----[A-Za-z0-9+/=\s]*"
         r"|\b(?:[spr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|hf_|AIza|AKIA|eyJ)"
         r"(?=[\w.-]{0,200}\d)[\w.-]{15,}[\w-]"
-        r"|(?i:(?<=bearer )|(?<=password is )|(?<=password: )|(?<=password=))(?=\S{0,200}\d)[^\s\"]{7,}[^\s\".,]"
+        r"|(?i:(?<=bearer )|(?<=password is )|(?<=password: )"
+        r"|(?<=password=))(?=\S{0,200}\d)[^\s\"]{7,}[^\s\".,]"
     ),
     "email": r"(?<![\w.+-])[\w.+-]{1,64}@[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]{1,63}){1,5}",
     "iban": r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b",
@@ -23,7 +24,10 @@ _PATTERNS = {
 _ANY = re.compile(
     "|".join(f"(?P<{kind.replace('-', '_')}>{pattern})" for kind, pattern in _PATTERNS.items())
 )
-MAY_HOLD = r"@|\d[\d ().-]{6}|PRIVATE KEY|[spr]k[-_]|gh[pousr]_|_pat_|glpat-|xox|hf_|AIza|AKIA|eyJ|\b[A-Z]{2}\d\d|(?i:bearer |password)"
+MAY_HOLD = (
+    r"@|\d[\d ().-]{6}|PRIVATE KEY|[spr]k[-_]|gh[pousr]_|_pat_|glpat-|xox|hf_|AIza|AKIA|eyJ"
+    r"|\b[A-Z]{2}\d\d|(?i:bearer |password)"
+)
 """A quick pattern for Polars: a text that it does not match holds nothing."""
 
 CONTACT_KINDS = ("email", "phone")

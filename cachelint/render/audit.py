@@ -88,7 +88,10 @@ def audit_sentence(result: Audit) -> str:
         verdict = f"{rate.wrong:,} of {hits} were wrong{f', with {also}' if also else ''}"
         verdict += f", and {rate.unsure:,} more are unsure." if rate.unsure else "."
     elif rate.unsure:
-        verdict = f"No wrong hit was found, but {rate.unsure:,} of {hits} are unsure, so this is no all-clear."
+        verdict = (
+            f"No wrong hit was found, but {rate.unsure:,} of {hits} are unsure, so this is "
+            "no all-clear."
+        )
     else:
         verdict = f"No wrong hit was found among {hits}."
     return f"{verdict} False-positive rate: {rate_phrase(rate)}."
@@ -168,17 +171,17 @@ def skipped_notes(result: Audit) -> list[str]:
 def unchecked_notes(result: Audit) -> list[str]:
     rate = result.rate
     by_model = "model" in rate.basis
-    notes = {
-        f"{counted(result.unknown_origins, 'hit')} had no known origin; widen --lookback.": result.unknown_origins,
-        f"{counted(result.missing_bodies, 'hit')} had a blank, redacted or truncated body.": result.missing_bodies,
-        f"{counted(result.unflagged_requests, 'request')} with no hit flag counted as misses.": result.unflagged_requests,
-        f"{counted(rate.past_budget, 'hit')} lay past --max-model-pairs; the rate takes them from a sample.": rate.past_budget,
-        f"{counted(result.findings_hidden, 'finding')} hidden by --select or --ignore.": result.findings_hidden,
-        f"The rate and its interval rest on a sample of {counted(rate.sampled, 'label')}.": rate.sampled,
-        "No model read the unsure hits, because of --no-model.": rate.unsure
-        and not result.used_model,
-        "The model's verdicts move the rate; `cachelint label` narrows the interval.": by_model
-        and not rate.sampled
-        and rate.undecided > 0.05 * rate.hits,
-    }
-    return [note for note, applies in notes.items() if applies]
+    counts = [
+        (result.unknown_origins, "hit", "had no known origin; widen --lookback"),
+        (result.missing_bodies, "hit", "had a blank, redacted or truncated body"),
+        (result.unflagged_requests, "request", "with no hit flag counted as misses"),
+        (rate.past_budget, "hit", "lay past --max-model-pairs; the rate takes them from a sample"),
+        (result.findings_hidden, "finding", "hidden by --select or --ignore"),
+        (rate.sampled, "sampled label", "went into the rate and its interval"),
+    ]
+    notes = [f"{counted(count, noun)} {what}." for count, noun, what in counts if count]
+    if rate.unsure and not result.used_model:
+        notes.append("No model read the unsure hits, because of --no-model.")
+    if by_model and not rate.sampled and rate.undecided > 0.05 * rate.hits:
+        notes.append("The model's verdicts move the rate; `cachelint label` narrows the interval.")
+    return notes

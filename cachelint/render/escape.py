@@ -12,6 +12,13 @@ def printable(text: str) -> str:
     return _INVISIBLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
+def for_json(text: str) -> str:
+    """JSON lets some of them through, and a terminal would obey those."""
+    return _INVISIBLE.sub(
+        lambda match: "\n" if match[0] == "\n" else f"\\u{ord(match[0]):04x}", text
+    )
+
+
 def for_markdown(text: str) -> str:
     return _MARKDOWN.sub(r"\\\g<0>", printable(text))
 

@@ -37,7 +37,9 @@ def explain_view(result: Explanation) -> View:
         )
         rests = [_the_rest(request) for request in (origin.request, hit.request)]
         if rests[0] != rests[1]:
-            blocks += _compared_texts("Other turns and settings", other, *rests, (None, None))
+            blocks += _compared_texts(
+                "Other turns and settings", other, rests[0], rests[1], (None, None)
+            )
     elif hit.request:
         blocks += [
             Paragraph(Span("Question", "strong")),
@@ -93,7 +95,7 @@ def _compared(name: str, facts: list[dict[str, str]]) -> Span:
 
 
 def _fingerprint(side: Side) -> str | None:
-    return side.extraction and f"{side.extraction.fingerprint:016x}"  # type: ignore[return-value]
+    return side.extraction and f"{side.extraction.fingerprint:016x}"
 
 
 def _compared_texts(
@@ -137,7 +139,8 @@ def _similarity_blocks(result: Explanation) -> list[Block]:
         parts.append(f"{logged:.3f} in the log")
     if result.similarity_before is not None:
         parts.append(
-            f"{result.similarity_before:.3f} before extraction, {result.similarity_after:.3f} after ({result.embedder})"
+            f"{result.similarity_before:.3f} before extraction, "
+            f"{result.similarity_after:.3f} after ({result.embedder})"
         )
     return [Paragraph(Span("Similarity", "strong"), f": {'; '.join(parts)}"), None] if parts else []
 

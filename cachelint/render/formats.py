@@ -8,7 +8,7 @@ from typing import Any
 
 import orjson
 
-from cachelint.render.escape import for_markdown, for_spreadsheet, printable
+from cachelint.render.escape import for_json, for_markdown, for_spreadsheet, printable
 from cachelint.render.view import Block, Cell, Lines, Paragraph, Table, View, as_span
 
 SCHEMA_VERSION = 1
@@ -17,8 +17,7 @@ SCHEMA_VERSION = 1
 def as_json(document: dict[str, Any]) -> str:
     options = orjson.OPT_INDENT_2 | orjson.OPT_UTC_Z | orjson.OPT_SERIALIZE_NUMPY
     text = orjson.dumps({"schema_version": SCHEMA_VERSION, **document}, option=options).decode()
-    # JSON lets these through, and a terminal would obey them.
-    return text.translate({code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)}) + "\n"
+    return for_json(text) + "\n"
 
 
 def as_csv(view: View) -> str:

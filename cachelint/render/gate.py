@@ -84,5 +84,7 @@ def _sentence(result: Gate) -> str:
     return {
         Outcome.PASSED: f"The gate passed {result.policy}.",
         Outcome.FAILED: f"The gate failed {result.policy}, on {names}.",
-        Outcome.UNDECIDED: f"The gate did not pass {result.policy}: too little evidence on {names}.",
+        Outcome.UNDECIDED: (
+            f"The gate did not pass {result.policy}: too little evidence on {names}."
+        ),
     }[result.outcome]

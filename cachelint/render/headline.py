@@ -31,7 +31,10 @@ def headline(report: Report) -> Headline:
             Status.WATCH: "warn",
             Status.OK: "good",
         }
-        advice = f"Log the requests and answers, so that hits can be judged. {report.diversity.coverage.gateway.bodies_advice}"
+        advice = (
+            "Log the requests and answers, so that hits can be judged. "
+            f"{report.diversity.coverage.gateway.bodies_advice}"
+        )
         return Headline(tones[worst], sentence, ["Unknown without bodies."], [advice])
     tone, sentence = _verdict(report.audit, report.budget)
     return Headline(tone, sentence, _affected(report), _change(report, report.audit))
@@ -45,7 +48,8 @@ def _verdict(audit: Audit, budget: float) -> tuple[Tone, str]:
         also = beside_the_rate(rate)
         return (
             "bad",
-            f"The cache served wrong answers: {rate.wrong:,} of {hits}{f', with {also}' if also else ''}.",
+            f"The cache served wrong answers: {rate.wrong:,} of "
+            f"{hits}{f', with {also}' if also else ''}.",
         )
     if rate.wrong or rate.unsure or (rate.undecided and rate.at_most > budget):
         found = (
@@ -55,7 +59,8 @@ def _verdict(audit: Audit, budget: float) -> tuple[Tone, str]:
         )
         return (
             "warn",
-            f"This is no all-clear. {found}, and {rate.undecided:,} cannot be confirmed without labels.",
+            f"This is no all-clear. {found}, and {rate.undecided:,} cannot be confirmed "
+            "without labels.",
         )
     if audit.coverage.unreadable.rows:
         return "warn", f"No wrong answer was found among {hits}, but some rows could not be read."
@@ -109,7 +114,8 @@ def _change(report: Report, audit: Audit) -> list[str]:
         )
         figures = best.overall
         lines.append(
-            f"Replayed with the {best.policy.name} policy, the cache serves {counted(figures.rate.correct, 'correct answer')} "
+            f"Replayed with the {best.policy.name} policy, the cache serves "
+            f"{counted(figures.rate.correct, 'correct answer')} "
             f"and {figures.rate.wrong:,} wrong, at a hit rate of {percent(figures.hit_rate)}. "
             f"The log has {rate.correct:,} and {rate.wrong:,}."
         )

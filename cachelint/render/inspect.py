@@ -8,7 +8,7 @@ from cachelint.log.inspect import Inspection
 from cachelint.log.source import Coverage
 from cachelint.log.window import show_time
 from cachelint.percentages import percent
-from cachelint.render.view import Block, Paragraph, Span, Table, View
+from cachelint.render.view import Block, Cell, Paragraph, Span, Table, View
 from cachelint.render.words import counted, coverage_keys, coverage_line, coverage_warnings
 
 _USES = {
@@ -33,13 +33,15 @@ def inspect_view(result: Inspection) -> View:
         asdict(use) | {"would_switch_on": [] if use.filled else _switched_on_by(use.field)}
         for use in result.fields
     ]
-    read = [
+    read: list[list[Cell]] = [
         [use.field, use.read_from, percent(use.filled / coverage.requests)]
         for use in result.fields
         if use.read_from
     ]
-    missing = [
-        [each["field"], ", ".join(on)] for each in records if (on := each["would_switch_on"])
+    missing: list[list[Cell]] = [
+        [use.field, ", ".join(on)]
+        for use in result.fields
+        if not use.filled and (on := _switched_on_by(use.field))
     ]
     notes = []
     if any(use.field.endswith("_body") and not use.filled for use in result.fields):
@@ -53,7 +55,7 @@ def inspect_view(result: Inspection) -> View:
         Paragraph("Read as: ", Span(coverage.gateway.name or "the standard columns", "strong")),
         Paragraph(f"From {show_time(result.first)} to {show_time(result.last)}"),
         None,
-        Table(["field", "read from", "filled"], read, text_columns=frozenset({0, 1})),  # type: ignore[arg-type]
+        Table(["field", "read from", "filled"], read, text_columns=frozenset({0, 1})),
         None,
         Table(["missing", "would switch on"], missing, text_columns=frozenset({0, 1})),
         *(Paragraph(Span(note, "warn")) for note in notes),

@@ -63,7 +63,7 @@ def overlap_view(result: Overlap) -> View:
 
 def overlap_title(result: PolicyOverlap) -> str:
     stage = {"prompt": " (before extraction)", "payload": " (after extraction)"}
-    return result.policy.name + stage.get(result.policy.embed, "")
+    return result.policy.name + stage.get(str(result.policy.embed), "")
 
 
 def separation(result: PolicyOverlap) -> str:
@@ -91,8 +91,10 @@ def overlap_sentence(result: PolicyOverlap, budget: float) -> str:
         return "No threshold serves anything: no request comes near an earlier one."
     best = min(serving, key=lambda point: point.rate.false_positive_rate or 0)
     return (
-        f"No threshold would do: at best, at {best.threshold:g}, {percent(best.rate.false_positive_rate)} of hits "
-        f"are wrong ({percent_range(best.rate.interval)}; basis: {basis_phrase(best.rate.basis)}), against a budget of {limit}."
+        f"No threshold would do: at best, at {best.threshold:g}, "
+        f"{percent(best.rate.false_positive_rate)} of hits "
+        f"are wrong ({percent_range(best.rate.interval)}; basis: "
+        f"{basis_phrase(best.rate.basis)}), against a budget of {limit}."
     )
 
 

@@ -146,13 +146,15 @@ def replay_notes(result: Replay) -> list[str]:
                 f"about {dollars(each.verifier_cost_usd)}" if each.verifier_cost_usd else "no fee"
             )
             notes.append(
-                f"{each.policy.name} made {counted(each.verifier_calls, 'verifier call')}, for {cost}."
+                f"{each.policy.name} made "
+                f"{counted(each.verifier_calls, 'verifier call')}, for {cost}."
             )
     if any(each.overall.saved_usd is not None for each in result.policies):
         notes.append("Savings leave out wrong hits, and estimate the cost of logged hits.")
     if result.not_replayed:
         notes.append(
-            f"Not replayed: {counted(result.not_replayed, 'request')} with a blank or redacted body."
+            f"Not replayed: {counted(result.not_replayed, 'request')} with a blank or "
+            "redacted body."
         )
     if result.before_sample:
         notes.append(sample_note(result.before_sample))
@@ -176,7 +178,8 @@ def policy_notes(policy: Policy) -> list[str]:
         return []
     own = f"{policy.in_own_unit(policy.threshold):g}"
     notes = [
-        f"{policy.name}: {policy.threshold_setting} = {own} means cosine similarity {policy.threshold:g}."
+        f"{policy.name}: {policy.threshold_setting} = {own} means cosine similarity "
+        f"{policy.threshold:g}."
     ]
     if real := _stood_in_for(policy):
         notes.append(f"{policy.name}: the local {policy.embedder} stands in for {real}.")

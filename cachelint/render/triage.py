@@ -136,7 +136,10 @@ def _diversity_notes(result: Diversity) -> list[str]:
 
 
 def _unchecked_note(hits: int) -> str:
-    return f"Unchecked: {counted(hits, 'hit')} whose origin is unknown or whose body is missing or cut."
+    return (
+        f"Unchecked: {counted(hits, 'hit')} whose origin is unknown or whose body is "
+        "missing or cut."
+    )
 
 
 def collapse_view(result: Collapse, next_command: NextCommand, rows: int = ENTRIES_SHOWN) -> View:
@@ -151,7 +154,8 @@ def collapse_view(result: Collapse, next_command: NextCommand, rows: int = ENTRI
         shown = f" (the worst {rows} are shown)" if total > rows else ""
         blocks += [
             Paragraph(
-                f"{counted(total, 'entry', 'entries')} served requests other than their own{shown}. "
+                f"{counted(total, 'entry', 'entries')} served requests other than "
+                f"their own{shown}. "
                 f"Evict the {collapsed:,} that collapsed first; `watch` may be honest paraphrases. "
                 "For the eviction list, run"
                 if collapsed

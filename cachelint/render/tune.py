@@ -96,7 +96,8 @@ def _sentence(result: Tuning, output: Path) -> str:
     rate, plain = result.rate, result.fingerprint_rate
     return (
         f"Wrote {output}: {counted(rate.hits, 'hit')} ({percent(rate.hits / result.tested_on)} of "
-        f"requests; fingerprint alone gets {plain.hits:,}), at a false-positive rate of {rate_phrase(rate)}."
+        f"requests; fingerprint alone gets {plain.hits:,}), at a false-positive rate of "
+        f"{rate_phrase(rate)}."
     )
 
 
@@ -104,19 +105,24 @@ def _notes(result: Tuning) -> list[str]:
     notes = []
     if not result.has_keys:
         notes.append(
-            "With no answer keys, only repeats can be shown to be correct. Give --labels to serve paraphrases too."
+            "With no answer keys, only repeats can be shown to be correct. Give --labels "
+            "to serve paraphrases too."
         )
     if result.derived_keys is not None:
         notes.append("Requests whose fresh answers were equal were taken to deserve one answer.")
     if result.supported and result.policies_tested > 1:
         notes.append(
-            f"{counted(result.policies_tested - 1, 'bolder policy', 'bolder policies')} did not pass on the later part."
+            f"{counted(result.policies_tested - 1, 'bolder policy', 'bolder policies')} "
+            "did not pass on the later part."
         )
     if (advice := result.gateway) is None:
         return [
             *notes,
             "For the nearest settings of your own cache, name its preset with --policy.",
         ]
-    figures = f"{advice.preset.name} alone, set like that, gets {counted(advice.later.hits, 'hit')} at {rate_phrase(advice.later)}"
+    figures = (
+        f"{advice.preset.name} alone, set like that, gets {counted(advice.later.hits, 'hit')} "
+        f"at {rate_phrase(advice.later)}"
+    )
     ending = "." if advice.keeps_budget else ": that is its nearest, and does not keep the budget."
     return [*notes, *policy_notes(advice.preset), figures + ending]

@@ -34,11 +34,12 @@ def traffic_for(source: LogSource, policies: Sequence[Policy], more: Sequence[st
 
 
 def replayable(traffic: Traffic, latest: int | None = None) -> pl.DataFrame:
-    """A sample is an unbroken stretch of time, since thinning the traffic would thin its repeats."""
+    """A sample is an unbroken stretch of time: thinning the traffic would thin its repeats."""
     rows = traffic.rows.filter("selected", pl.col("request").is_not_null())
     if rows.is_empty():
         raise NoEvidenceError(
-            f"Every request body in the window is blank or redacted. {traffic.coverage.gateway.bodies_advice}"
+            "Every request body in the window is blank or redacted. "
+            f"{traffic.coverage.gateway.bodies_advice}"
         )
     return rows.tail(latest or len(rows))
 

@@ -106,7 +106,9 @@ def _measure(policy: Policy, judge: Judge, rows: pl.DataFrame, budget: float) ->
     has_both = len(correct) > 0 and len(wrong) > 0
     return PolicyOverlap(
         policy,
-        *(each.tolist() for each in counts),
+        correct=counts[0].tolist(),
+        wrong=counts[1].tolist(),
+        unsure=counts[2].tolist(),
         auc=_auc(correct, wrong) if has_both else None,
         overlap=float(np.minimum(counts[0] / len(correct), counts[1] / len(wrong)).sum())
         if has_both

@@ -90,7 +90,7 @@ def replay_traffic(judge: Judge, policies: Sequence[Policy], sample: int | None 
     rows = replayable(judge.traffic, sample)
     runs = [serve(policy, judge, rows) for policy in policies]
     baseline = next((run for run in runs if run.policy.name == "raw"), None)
-    baseline = baseline or serve(_raw_beside(policies[0]), judge, rows)
+    baseline = baseline or serve(_raw_beside(policies[0]), judge, rows, ask_llm=False)
     beside = {
         "raw_verdict": baseline.requests["verdict"],
         "fresh_cost": _fresh_costs(judge).gather(baseline.requests["row"]),
@@ -106,10 +106,12 @@ def replay_traffic(judge: Judge, policies: Sequence[Policy], sample: int | None 
     return Replay(coverage, results, coverage.requests - with_bodies, with_bodies - len(rows))
 
 
-def serve(policy: Policy, judge: Judge, rows: pl.DataFrame | None = None) -> Served:
+def serve(
+    policy: Policy, judge: Judge, rows: pl.DataFrame | None = None, ask_llm: bool = True
+) -> Served:
     trial = Trial(policy, judge, rows)
     run = trial.run()
-    judgement = independent_verdicts(policy, judge, run.pairs)
+    judgement = independent_verdicts(policy, judge, run.pairs, ask_llm)
     requests = trial.rows.select(
         "row", "model", "cache_hit", served=pl.col("row").is_in(run.pairs["hit"].implode())
     )

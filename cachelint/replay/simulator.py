@@ -32,7 +32,7 @@ def simulate(lookups: Lookups, caches: Sequence[Cache], progress: Progress = sil
     # Partitions are independent, unless they compete for room.
     competing = any(cache.conduct.capacity for cache in caches)
     order = np.arange(size) if competing else np.argsort(lookups.partitions, kind="stable")
-    borders = [] if competing else np.flatnonzero(np.diff(lookups.partitions[order])) + 1
+    borders = np.flatnonzero(np.diff(lookups.partitions[order]) * (not competing)) + 1
     with progress(f"Replaying {size:,} requests", size) as advance:
         for places in np.split(order, borders):
             if not competing and lookups.vector_of[places[0]] < 0:
@@ -79,7 +79,7 @@ class _Index:
         anywhere = _nearest(to_older, older, lowest)
         reach = within.max(axis=1).tolist()
         for cache in caches:
-            best, nearest = (each.copy() for each in anywhere)
+            best, nearest = anywhere[0].copy(), anywhere[1].copy()
             elsewhere = np.flatnonzero(
                 (nearest != MISS) & (best >= cache.floor) & ~cache.live[nearest]
             )
@@ -123,7 +123,7 @@ class _Index:
 
     def _keep(self, places: Places, block: Vectors, caches: Sequence[Cache]) -> None:
         def held(entries: Places) -> NDArray[np.bool_]:
-            return np.any([cache.live[entries] for cache in caches], axis=0)  # type: ignore[return-value]
+            return np.asarray(np.any([cache.live[entries] for cache in caches], axis=0))
 
         if any(cache.forgets for cache in caches):
             kept = np.flatnonzero(held(self._places[: self._count]))

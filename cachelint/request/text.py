@@ -35,7 +35,7 @@ def _fold_strings(value: Any) -> Any:
 def _fold_space(text: str) -> str:
     if "\n" not in text or not _INDENTED_BLOCK.search(text):
         return " ".join(text.split())
-    pieces = []
+    pieces: list[str] = []
     previous_indent = ""
     for line in text.split("\n"):
         if words := line.split():

@@ -149,7 +149,7 @@ class Search:
 
 
 def ladder(found: Mapping[str, list[Candidate]], budget: float) -> Iterator[dict[str, Candidate]]:
-    """Choices for all workloads, ever bolder, as a doubtful hit comes to cost fewer correct ones."""
+    """Choices for all workloads, ever bolder, as a doubtful hit costs fewer correct ones."""
     off = Candidate({"cache": False})
     allowed = {
         workload: [

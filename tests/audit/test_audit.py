@@ -11,10 +11,20 @@ def test_the_sample_gets_its_verdicts_and_causes(ask):
     ask("audit", "@sample", "--hits", "found.parquet")
     ask("audit", "@sample", "--labels", "@sample", "--hits", "true.parquet")
     found, truth = pl.read_parquet("found.parquet"), pl.read_parquet("true.parquet")
-    assert found.columns[:7] == ["request_id", "origin_id", "verdict", "kind", "basis", "cause", "p_wrong"]
+    assert found.columns[:7] == [
+        "request_id",
+        "origin_id",
+        "verdict",
+        "kind",
+        "basis",
+        "cause",
+        "p_wrong",
+    ]
     assert (truth["verdict"] == "wrong").sum() == 296
     assert ((found["verdict"] == "wrong") != (truth["verdict"] == "wrong")).sum() <= 3
-    causes = dict(found.filter(verdict="wrong").group_by("model").agg(pl.col("cause").mode().first()).rows())
+    causes = dict(
+        found.filter(verdict="wrong").group_by("model").agg(pl.col("cause").mode().first()).rows()
+    )
     assert causes.items() >= {
         "DeepSeek V4 Flash": "json-template",
         "glm-4.6-thinking": "long-system-prompt",
@@ -69,7 +79,9 @@ def test_hits_of_an_unknown_origin_are_compared_with_each_other(ask, write):
 def test_a_label_settles_mismatch_and_not_a_leak(ask, write):
     log = collapsed_log(tenant="a")
     log[1]["tenant"] = "b"
-    Path("labels.csv").write_text("request_id,origin_id,correct\nr0001,r0000,yes\nr0002,r0000,yes\n")
+    Path("labels.csv").write_text(
+        "request_id,origin_id,correct\nr0001,r0000,yes\nr0002,r0000,yes\n"
+    )
     result = ask("audit", write(log), "--labels", "labels.csv", "--no-model")
     assert (result["mismatched"], result["leaks"], result["correct"]) == (7, 1, 1)
     assert result["findings"][0]["rule"] == "cross-tenant"
@@ -108,7 +120,11 @@ def test_past_the_budget_a_sample_is_read(ask):
 def test_the_summary_sets_cached_beside_fresh(ask, write):
     log = repeating_log(1, intent="sales")
     for row in log:
-        row |= {"feedback": "down", "latency_ms": 5} if row["cache_hit"] else {"feedback": "up", "latency_ms": 900, "miss_reason": "cold"}
+        row |= (
+            {"feedback": "down", "latency_ms": 5}
+            if row["cache_hit"]
+            else {"feedback": "up", "latency_ms": 900, "miss_reason": "cold"}
+        )
     result = ask("audit", write(log), "--no-model", "--by", "intent")
     assert {"measure": "mean feedback", "cached": 0, "fresh": 1} in result["cached_and_fresh"]
     assert result["miss_reasons"] == [{"reason": "cold", "misses": 10}]
@@ -120,7 +136,14 @@ def test_explain_shows_the_difference_and_the_window(cli, write):
     log = Log()
     log.hit(f"{filler} Pay 15 euros.", log.miss(f"{filler} Pay 50 euros."))
     text = cli("explain", write(log), "r0001", *SMALL).text
-    for part in ("[-50-]", "{+15+}", "equal words>", "stops reading here", "1.000 before extraction", "Verdict: wrong"):
+    for part in (
+        "[-50-]",
+        "{+15+}",
+        "equal words>",
+        "stops reading here",
+        "1.000 before extraction",
+        "Verdict: wrong",
+    ):
         assert part in text
     cli("explain", "log.parquet", "r0000").refused("was a miss", code=3)
     cli("explain", "log.parquet", "nobody").refused("no request")
@@ -134,4 +157,9 @@ def test_a_saved_case_is_masked_and_runs_in_the_gate(cli, write):
     case = json.loads(Path("golden.jsonl").read_text())
     assert case["verdict"] == "wrong" and "ada@" not in str(case)
     assert cli("gate", "--golden", "golden.jsonl", "--policy", "fingerprint").code == 0
-    assert cli("gate", "--golden", "golden.jsonl", "--policy", "raw", "--threshold", "0.5", *SMALL).code == 1
+    assert (
+        cli(
+            "gate", "--golden", "golden.jsonl", "--policy", "raw", "--threshold", "0.5", *SMALL
+        ).code
+        == 1
+    )

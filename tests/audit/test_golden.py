@@ -29,7 +29,9 @@ def verdicts(tmp_path_factory):
     file, models, found = tmp_path_factory.mktemp("case") / "log.parquet", Models(), Counter()
     for case in CASES:
         log_of(case).write_parquet(file)
-        found[case["verdict"], audit(open_log(file), AuditSettings(), models).hits()["verdict"][0]] += 1
+        found[
+            case["verdict"], audit(open_log(file), AuditSettings(), models).hits()["verdict"][0]
+        ] += 1
     return found
 
 
@@ -40,4 +42,6 @@ def test_wrong_cases_are_caught(verdicts):
 
 def test_controls_raise_no_alarm(verdicts):
     assert verdicts["correct", "wrong"] == 0
-    assert verdicts["correct", "correct"] >= 0.8 * sum(case["verdict"] == "correct" for case in CASES)
+    assert verdicts["correct", "correct"] >= 0.8 * sum(
+        case["verdict"] == "correct" for case in CASES
+    )

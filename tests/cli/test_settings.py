@@ -8,7 +8,9 @@ from cachelint.cli.app import app
 
 @pytest.mark.parametrize("command", ["", *typer.main.get_command(app).commands])
 def test_help_starts_with_an_example(cli, command):
-    opening = cli(*command.split(), "--help").out.partition("Options:")[0].partition("Arguments:")[0]
+    opening = (
+        cli(*command.split(), "--help").out.partition("Options:")[0].partition("Arguments:")[0]
+    )
     assert f"Example:\n    cachelint {command}" in opening
 
 
@@ -30,12 +32,16 @@ def test_a_variable_keeps_its_spaces(ask, monkeypatch):
     assert ask("diversity", "@sample")["requests"] == 200
 
 
-@pytest.mark.parametrize("text", ["max-false-positve-rate = 0.01", "[gate]\nmax_false_positve_rate = 0.01"])
+@pytest.mark.parametrize(
+    "text", ["max-false-positve-rate = 0.01", "[gate]\nmax_false_positve_rate = 0.01"]
+)
 def test_a_misspelt_key_is_refused(cli, text):
     Path("cachelint.toml").write_text(text)
     cli("gate", "@sample").refused('"max-false-positive-rate"?')
 
 
 def test_a_budget_from_the_file(cli):
-    Path("cachelint.toml").write_text('[gate]\npolicy = "fingerprint"\nmax-false-positive-rate = "10%"\n')
+    Path("cachelint.toml").write_text(
+        '[gate]\npolicy = "fingerprint"\nmax-false-positive-rate = "10%"\n'
+    )
     assert cli("gate", "@sample").code == 0

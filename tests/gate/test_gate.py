@@ -22,7 +22,9 @@ def app(write):
     log = repeating_log(8)
     for text in UNRELATED * 4:
         log.miss(json.dumps({"brief": BRIEF, "text": text}), model="translator")
-    Path("policy.toml").write_text('format_version = 1\nembed = "shop:key_text"\nscope = ["model"]\n')
+    Path("policy.toml").write_text(
+        'format_version = 1\nembed = "shop:key_text"\nscope = ["model"]\n'
+    )
 
     def with_code(code=APP):
         sys.modules.pop("shop", None)
@@ -50,13 +52,21 @@ def test_a_function_that_raises_names_the_request_and_no_text(cli, app):
 
 def test_outputs_hold_no_text_and_repeat_to_the_byte(cli, app):
     def outputs():
-        printed = [cli(*app(BROKEN), "--format", format, "--junit", "j.xml", "--summary", "s.md").out for format in ("table", "json", "csv")]
+        printed = [
+            cli(*app(BROKEN), "--format", format, "--junit", "j.xml", "--summary", "s.md").out
+            for format in ("table", "json", "csv")
+        ]
         return [*printed, Path("j.xml").read_text(), Path("s.md").read_text()]
 
     first = outputs()
     assert first == outputs()
-    assert not any(word in text for text in first for word in ("museum", "Ferries", "got from the model"))
-    assert ElementTree.parse("j.xml").find(".//testcase[@name='false-positive-rate']/failure") is not None
+    assert not any(
+        word in text for text in first for word in ("museum", "Ferries", "got from the model")
+    )
+    assert (
+        ElementTree.parse("j.xml").find(".//testcase[@name='false-positive-rate']/failure")
+        is not None
+    )
 
 
 def test_a_baseline_lists_what_turned_wrong_and_waivers_expire(cli, ask, app):
@@ -67,7 +77,10 @@ def test_a_baseline_lists_what_turned_wrong_and_waivers_expire(cli, ask, app):
     turned = ask(*app(BROKEN), *flags)["checks"][-1]["ids"]
     assert (len(turned), turned[0]) == (36, "r0091")
     for year, code in ((2001, 1), (2999, 0)):
-        waivers = (f'[[waivers]]\nid = "{name}"\nreason = "Known"\nexpires = {year}-01-01\n' for name in turned)
+        waivers = (
+            f'[[waivers]]\nid = "{name}"\nreason = "Known"\nexpires = {year}-01-01\n'
+            for name in turned
+        )
         Path("baseline.toml").write_text(clean + "".join(waivers))
         assert cli(*app(BROKEN), *flags).code == code
     cli(*app(BROKEN), *flags, "--update-baseline")
@@ -86,7 +99,10 @@ def test_the_upper_end_decides_a_pass(cli, write, hits, code):
 def test_the_sample_fails_raw_and_is_too_small_to_pass_the_fix(cli):
     assert cli("gate", "@sample", "--policy", "raw").code == 1
     assert cli("gate", "@sample", "--policy", "fingerprint").code == 3
-    assert cli("gate", "@sample", "--policy", "fingerprint", "--max-false-positive-rate", "10%").code == 0
+    assert (
+        cli("gate", "@sample", "--policy", "fingerprint", "--max-false-positive-rate", "10%").code
+        == 0
+    )
 
 
 def test_a_small_bad_model_cannot_hide_in_a_good_total(ask, write):
@@ -102,13 +118,19 @@ def test_a_small_bad_model_cannot_hide_in_a_good_total(ask, write):
 def test_one_leak_fails(ask, write):
     log = repeating_log(30, tenant="a")
     log.miss(UNRELATED[0], tenant="b")
-    failed = [(each["name"], each["ids"]) for each in ask("gate", write(log), *SMALL)["checks"] if not each["passed"]]
+    failed = [
+        (each["name"], each["ids"])
+        for each in ask("gate", write(log), *SMALL)["checks"]
+        if not each["passed"]
+    ]
     assert failed == [("leaks", ["r0310"])]
 
 
 def test_too_few_hits_never_pass(cli, write):
     assert cli("gate", write(collapsed_log()), "--policy", "exact").code == 3
-    assert cli("gate", write(repeating_log()), "--policy", "exact", "--min-hit-rate", "95%").code == 1
+    assert (
+        cli("gate", write(repeating_log()), "--policy", "exact", "--min-hit-rate", "95%").code == 1
+    )
 
 
 def test_a_policy_is_not_passed_by_its_own_verifier(cli, write):
@@ -122,7 +144,11 @@ def test_a_policy_is_not_passed_by_its_own_verifier(cli, write):
 
 def test_an_empty_or_missing_log(cli, write):
     Path("empty.jsonl").touch()
-    assert cli("gate", "empty.jsonl").code == cli("gate", write(frame_of(collapsed_log()).clear())).code == 3
+    assert (
+        cli("gate", "empty.jsonl").code
+        == cli("gate", write(frame_of(collapsed_log()).clear())).code
+        == 3
+    )
     cli("gate", "nowhere.parquet").refused("matches no file")
     cli("gate").refused("nothing to check")
 
@@ -134,14 +160,22 @@ def test_unreadable_rows_count_once_they_could_change_the_outcome(cli, unreadabl
 
 
 def test_the_starter_set(ask):
-    raw, fixed = (ask("gate", "--golden", "@starter", "--policy", name, *SMALL) for name in ("raw", "fingerprint"))
+    raw, fixed = (
+        ask("gate", "--golden", "@starter", "--policy", name, *SMALL)
+        for name in ("raw", "fingerprint")
+    )
     assert (raw["passed"], fixed["passed"]) == (False, True)
     assert fixed["checks"][1]["value"] > 0
-    assert not ask("gate", "--golden", "@starter", "--policy", "fingerprint", "--max-missed-rate", "0")["passed"]
+    assert not ask(
+        "gate", "--golden", "@starter", "--policy", "fingerprint", "--max-missed-rate", "0"
+    )["passed"]
 
 
 def test_golden_pairs_from_a_spreadsheet(ask, cli):
-    Path("pairs.csv").write_text("Text A;Text B;Verdict\r\nAdd 2 and 3;Add 2 and 4;Wrong\r\n;;\r\nHi;Hi;correct\r\n", "utf-8-sig")
+    Path("pairs.csv").write_text(
+        "Text A;Text B;Verdict\r\nAdd 2 and 3;Add 2 and 4;Wrong\r\n;;\r\nHi;Hi;correct\r\n",
+        "utf-8-sig",
+    )
     flags = ("gate", "--golden", "pairs.csv", *SMALL)
     assert ask(*flags, "--threshold", "0.5")["checks"][0]["ids"] == ["case 1"]
     Path("pairs.csv").write_text("a,b,verdict\n")

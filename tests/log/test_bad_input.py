@@ -19,7 +19,11 @@ CSV = LOG.write_csv()
         ("log.csv", CSV.encode("utf-16"), "UTF-8"),
         ("log.csv", CSV.replace("model,", "engine,", 1).encode(), "--map model="),
         ("log.csv", CSV.replace("request_id", "model", 1).encode(), 'several "model"'),
-        ("log.csv", LOG.with_columns(timestamp=pl.lit("01/02/2026 09:00")).write_csv().encode(), "01/02/2026"),
+        (
+            "log.csv",
+            LOG.with_columns(timestamp=pl.lit("01/02/2026 09:00")).write_csv().encode(),
+            "01/02/2026",
+        ),
         ("log.json", LOG.write_json().encode()[:-20], "not JSON"),
         ("log.jsonl.gz", gzip.compress(LOG.write_ndjson().encode())[:-30], "complete"),
     ],
@@ -64,26 +68,37 @@ def test_a_body_past_the_limit_is_unreadable(ask, write):
 
 
 def test_map_takes_paths_and_hit_values(ask, source):
-    meta = pl.Series(json.dumps({"cache": {"state": "WARM" if hit else "COLD"}, "llm": ["big"]}) for hit in LOG["cache_hit"])
+    meta = pl.Series(
+        json.dumps({"cache": {"state": "WARM" if hit else "COLD"}, "llm": ["big"]})
+        for hit in LOG["cache_hit"]
+    )
     flags = ["--map", "cache_hit=meta.cache.state == warm", "--map", "model=meta.llm[0]"]
-    group = ask("diversity", *source(LOG.drop("cache_hit", "model").with_columns(meta=meta)), *flags)["groups"][0]
+    group = ask(
+        "diversity", *source(LOG.drop("cache_hit", "model").with_columns(meta=meta)), *flags
+    )["groups"][0]
     assert (group["model"], group["hits"]) == ("big", 9)
 
 
 def test_a_prompt_cache_counter_is_no_hit(cli, write):
-    cli("diversity", write(LOG.rename({"cache_hit": "prompt_cache_hit_tokens"}))).refused('no "cache_hit"')
+    cli("diversity", write(LOG.rename({"cache_hit": "prompt_cache_hit_tokens"}))).refused(
+        'no "cache_hit"'
+    )
 
 
 def test_with_bodies_off_the_setting_is_named(cli, ask):
     off = {"proxy_server_request": {}, "response": {}}
-    Path("log.jsonl").write_text(as_lines(each | off for each in rewritten(sample(), litellm_spend_logs)))
+    Path("log.jsonl").write_text(
+        as_lines(each | off for each in rewritten(sample(), litellm_spend_logs))
+    )
     assert ask("diversity", "log.jsonl")["status"] == "watch"
     cli("audit", "log.jsonl").refused("store_prompts_in_spend_logs", code=3)
 
 
 def test_a_deleted_row_does_not_come_back(ask):
     rows = rewritten(sample(), langfuse)
-    Path("log.jsonl").write_text(as_lines([rows[-1] | {"is_deleted": 1, "event_ts": "2030-01-01 00:00:00"}, *rows, rows[0]]))
+    Path("log.jsonl").write_text(
+        as_lines([rows[-1] | {"is_deleted": 1, "event_ts": "2030-01-01 00:00:00"}, *rows, rows[0]])
+    )
     assert ask("diversity", "log.jsonl")["requests"] == 425
 
 

@@ -29,7 +29,9 @@ def front(clickhouse):
 def test_the_default_window_is_a_day(ask, clickhouse):
     now = datetime.now(UTC)
     times = pl.Series([now - timedelta(hours=hours) for hours in (30, 29, 28, 7, 6, 5, 4, 3, 2, 1)])
-    result = ask("diversity", clickhouse.url, "--table", clickhouse.table(LOG.with_columns(timestamp=times)))
+    result = ask(
+        "diversity", clickhouse.url, "--table", clickhouse.table(LOG.with_columns(timestamp=times))
+    )
     assert (result["requests"], result["groups"][0]["unchecked_hits"]) == (7, 0)
     assert result["window"]["since"]
 
@@ -59,7 +61,10 @@ def test_https_means_tls_on_any_port(ask, cli, clickhouse, front):
 def test_the_password_is_never_shown(cli, clickhouse, front, monkeypatch):
     flags = ("--table", clickhouse.table(LOG), *ALL)
     with front(password="hunter2") as server:
-        results = [cli("diversity", server.url.replace("//", f"//me:{word}@"), *flags) for word in ("hunter2", "hunter3")]
+        results = [
+            cli("diversity", server.url.replace("//", f"//me:{word}@"), *flags)
+            for word in ("hunter2", "hunter3")
+        ]
         monkeypatch.setenv("CACHELINT_CLICKHOUSE_PASSWORD", "hunter2")
         results.append(cli("diversity", server.url, *flags))
     assert [result.code for result in results] == [0, 2, 0]
@@ -68,17 +73,23 @@ def test_the_password_is_never_shown(cli, clickhouse, front, monkeypatch):
 
 @pytest.mark.parametrize("read_only", [False, True])
 @pytest.mark.parametrize("through_a_view", [False, True])
-def test_old_versions_and_deleted_rows_do_not_count(ask, clickhouse, front, read_only, through_a_view):
+def test_old_versions_and_deleted_rows_do_not_count(
+    ask, clickhouse, front, read_only, through_a_view
+):
     rows = as_table(rewritten(sample(), langfuse), ["metadata"])
     table = clickhouse.table(rows, {"metadata": MAP}, "ReplacingMergeTree(event_ts) ORDER BY id")
     clickhouse.run(f"SYSTEM STOP MERGES {table}")
-    later = rows.tail(30).with_columns(pl.col("event_ts") + timedelta(hours=1), is_deleted=pl.int_range(30) % 2)
+    later = rows.tail(30).with_columns(
+        pl.col("event_ts") + timedelta(hours=1), is_deleted=pl.int_range(30) % 2
+    )
     clickhouse.insert(table, later)
     if through_a_view:
         clickhouse.run(f"CREATE VIEW {(view := clickhouse.name())} AS SELECT * FROM {table}")
     with front(read_only=read_only) as server:
         source = (server.url, "--table", view if through_a_view else table, *ALL)
-        assert ask("diversity", *source)["requests"] == ask("inspect", *source)["requests"] == 426 - 15
+        assert (
+            ask("diversity", *source)["requests"] == ask("inspect", *source)["requests"] == 426 - 15
+        )
 
 
 def test_a_table_behind_a_distributed_function(ask, clickhouse):
@@ -92,10 +103,15 @@ def test_a_table_behind_a_distributed_function(ask, clickhouse):
 
 def test_bytes_that_are_not_utf8(ask, clickhouse):
     table = clickhouse.table(LOG)
-    broken = "concat(model, unhex('ff')) AS model, concat(request_body, unhex('fe')) AS request_body"
+    broken = (
+        "concat(model, unhex('ff')) AS model, concat(request_body, unhex('fe')) AS request_body"
+    )
     clickhouse.run(f"INSERT INTO {table} SELECT * REPLACE ({broken}) FROM {table}")
     source = (clickhouse.url, "--table", table, *ALL)
-    assert {each["model"] for each in ask("diversity", *source)["groups"]} == {"small", "small\ufffd"}
+    assert {each["model"] for each in ask("diversity", *source)["groups"]} == {
+        "small",
+        "small\ufffd",
+    }
     assert ask("audit", *source, "--no-model")["hits"] == 18
 
 
@@ -107,7 +123,9 @@ def test_names_and_values_are_bound(ask, clickhouse):
 
 
 def test_the_window_prunes_partitions(ask, clickhouse, front):
-    days = pl.concat(LOG.with_columns(pl.col("timestamp") + timedelta(days=day)) for day in range(20))
+    days = pl.concat(
+        LOG.with_columns(pl.col("timestamp") + timedelta(days=day)) for day in range(20)
+    )
     table = clickhouse.table(days, {}, "MergeTree PARTITION BY toDate(timestamp) ORDER BY tuple()")
     with front() as server:
         ask("diversity", server.url, "--table", table, "--since", "2026-03-21", "--lookback", "1d")
@@ -120,7 +138,10 @@ def test_what_comes_back_does_not_grow_with_the_table(ask, clickhouse, front):
     sent = []
     for copies in (100, 3_000):
         varied = "replace(request_body, '.', toString(rowNumberInAllBlocks())) AS request_body"
-        clickhouse.run(f"INSERT INTO {table} SELECT * EXCEPT number REPLACE ({varied}) FROM (SELECT * FROM {table} WHERE cache_hit LIMIT 9) AS hits, numbers({copies}) AS more")
+        clickhouse.run(
+            f"INSERT INTO {table} SELECT * EXCEPT number REPLACE ({varied}) FROM (SELECT "
+            f"* FROM {table} WHERE cache_hit LIMIT 9) AS hits, numbers({copies}) AS more"
+        )
         with front() as server:
             assert ask("diversity", server.url, "--table", table, *ALL)["hits"] > 9 * copies
             sent.append(server.bytes_sent)
@@ -160,7 +181,12 @@ def test_a_query_runs_as_pasted_into_a_console(clickhouse, name):
 
 def test_an_embedded_database(tmp_path):
     LOG.write_parquet("log.parquet")
-    create = "CREATE TABLE request_logs ENGINE = MergeTree ORDER BY tuple() AS SELECT * FROM file('log.parquet')"
-    subprocess.run([sys.executable, "-c", f"import chdb; chdb.connect('db').query({create!r})"], check=True)
+    create = (
+        "CREATE TABLE request_logs ENGINE = MergeTree ORDER BY tuple() AS SELECT * FROM "
+        "file('log.parquet')"
+    )
+    subprocess.run(
+        [sys.executable, "-c", f"import chdb; chdb.connect('db').query({create!r})"], check=True
+    )
     run = [sys.executable, "-m", "cachelint", "diversity", f"chdb://{tmp_path}/db", *ALL]
     assert "collapsed" in subprocess.run(run, capture_output=True, text=True, check=True).stdout

@@ -49,7 +49,9 @@ def test_body_shape(shape, write, clickhouse):
 
 
 def test_nested_columns(write):
-    bodies = {name: pl.Series(map(json.loads, LOG[name])) for name in ("request_body", "response_body")}
+    bodies = {
+        name: pl.Series(map(json.loads, LOG[name])) for name in ("request_body", "response_body")
+    }
     assert outcome(write(LOG.with_columns(**bodies))) == expected()
 
 
@@ -75,12 +77,16 @@ FILES = {
     "page.json": lambda: json.dumps({"data": LOG.to_dicts()}, default=str).encode(),
     "log.jsonl.gz": lambda: gzip.compress(LOG.write_ndjson().encode(), 1),
     "marked.jsonl": lambda: LOG.write_ndjson().replace("\n", "\r\n\r\n").encode("utf-8-sig"),
-    "excel.csv": lambda: _csv(separator=";", decimal_comma=True, include_bom=True, line_terminator="\r\n"),
+    "excel.csv": lambda: _csv(
+        separator=";", decimal_comma=True, include_bom=True, line_terminator="\r\n"
+    ),
     "titled.csv": lambda: b"Cache export, week 12\n\n" + _csv() + b"\n,,,\n",
     "headers.csv": lambda: _csv(LOG.rename(lambda name: f" {name.replace('_', ' ').title()} ")),
     "capitals.csv": lambda: _with(cache_hit=_HIT.cast(pl.String).str.to_uppercase()),
     "digits.csv": lambda: _with(cache_hit=_HIT.cast(pl.Int8)),
-    "words.csv": lambda: _with(cache_hit=pl.when(_HIT).then(pl.lit("hit")).otherwise(pl.lit("MISS"))),
+    "words.csv": lambda: _with(
+        cache_hit=pl.when(_HIT).then(pl.lit("hit")).otherwise(pl.lit("MISS"))
+    ),
     "seconds.csv": lambda: _with(timestamp=_TIME.dt.epoch("ms") / 1000),
     "nanoseconds.csv": lambda: _with(timestamp=_TIME.dt.epoch("ns")),
     "no-zone.csv": lambda: _with(timestamp=_TIME.dt.strftime("%Y-%m-%d %H:%M:%S%.f")),
@@ -113,4 +119,6 @@ def test_hive_folders_globs_and_urls():
 
 @pytest.mark.parametrize("name", ["log.csv", "log.jsonl.gz"])
 def test_standard_input(name, ask):
-    assert ask("diversity", "-", stdin=FILES[name]())["groups"] == ask("diversity", ORIGINAL)["groups"]
+    assert (
+        ask("diversity", "-", stdin=FILES[name]())["groups"] == ask("diversity", ORIGINAL)["groups"]
+    )

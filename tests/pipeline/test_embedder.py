@@ -27,7 +27,9 @@ def test_a_token_sequence_is_embedded_once_and_kept_without_its_text(tmp_path):
     path = tmp_path / "store" / "results.sqlite"
     texts = [LONG + " one", LONG + " two", "Comets", "comets "]
     first = Embedder(SMALL_MODEL, Store(path), silent).embed(texts)
-    assert sqlite3.connect(path).execute("SELECT count(*) FROM results WHERE length(value) > 99").fetchone() == (2,)
+    assert sqlite3.connect(path).execute(
+        "SELECT count(*) FROM results WHERE length(value) > 99"
+    ).fetchone() == (2,)
 
     def refuse(description, total):
         raise AssertionError(description)

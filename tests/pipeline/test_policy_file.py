@@ -7,7 +7,10 @@ from cachelint.pipeline import load_policy
 from cachelint.pipeline.policy_file import built_in_policies
 
 
-@pytest.mark.parametrize(("name", "cosine"), [("gptcache", 0.6), ("redisvl", 0.9), ("langchain-redis", 0.8), ("bifrost", 0.8)])
+@pytest.mark.parametrize(
+    ("name", "cosine"),
+    [("gptcache", 0.6), ("redisvl", 0.9), ("langchain-redis", 0.8), ("bifrost", 0.8)],
+)
 def test_a_preset_has_its_threshold_in_the_vendors_unit(name, cosine):
     assert load_policy(name).threshold == cosine
 

@@ -8,7 +8,9 @@ from cachelint.pipeline.template_learning import learn_templates
 from cachelint.request.parse import parse_request
 from tests.support.logs import UNRELATED, chat
 
-RULES = "You work for a museum. Keep every date, name and place exactly as the curator wrote it. " * 3
+RULES = (
+    "You work for a museum. Keep every date, name and place exactly as the curator wrote it. " * 3
+)
 
 
 def request(*arguments):
@@ -16,7 +18,13 @@ def request(*arguments):
 
 
 def job(text, target="es"):
-    return json.dumps({"targetLanguage": target, "page": {"title": "Spring catalogue of the museum shop"}, "segments": [{"id": 1, "text": text}]})
+    return json.dumps(
+        {
+            "targetLanguage": target,
+            "page": {"title": "Spring catalogue of the museum shop"},
+            "segments": [{"id": 1, "text": text}],
+        }
+    )
 
 
 @pytest.mark.parametrize(
@@ -35,7 +43,9 @@ def test_the_fingerprint_keeps_order_and_borders():
     "template",
     [
         lambda text: request(job(text)),
-        lambda text: request(f"Please translate this job.\n```json\n{job(text)}\n```\nReply with JSON."),
+        lambda text: request(
+            f"Please translate this job.\n```json\n{job(text)}\n```\nReply with JSON."
+        ),
         lambda text: request(text, RULES),
         lambda text: request(f"{RULES}Text: {text}"),
         lambda text: request(f"{text}\n\n{RULES}"),
@@ -45,12 +55,18 @@ def test_the_fingerprint_keeps_order_and_borders():
 def test_the_payload_is_what_varies(template):
     templates = learn_templates(map(template, UNRELATED))
     for each in (templates, templates_in(templates_table(templates))):
-        assert each.extract(template("Owls hunt at night in silence.")).text.rstrip(".") == "Owls hunt at night in silence"
+        assert (
+            each.extract(template("Owls hunt at night in silence.")).text.rstrip(".")
+            == "Owls hunt at night in silence"
+        )
 
 
 def test_text_between_two_slots_is_constant():
     def template(first, second):
-        return request(f"Compare these two claims with care. First claim: {first} Now read the rival claim just as closely: {second}")
+        return request(
+            f"Compare these two claims with care. First claim: {first} Now read the rival "
+            f"claim just as closely: {second}"
+        )
 
     templates = learn_templates(map(template, UNRELATED, UNRELATED[::-1]))
     text = templates.extract(template("Owls hunt at night.", "Bats sleep all day.")).text
@@ -58,13 +74,19 @@ def test_text_between_two_slots_is_constant():
 
 
 def test_a_short_category_is_context():
-    templates = learn_templates(request(job(text, target)) for text in UNRELATED for target in ("es", "zh"))
-    spanish, chinese = (templates.extract(request(job("Open daily.", target))) for target in ("es", "zh"))
+    templates = learn_templates(
+        request(job(text, target)) for text in UNRELATED for target in ("es", "zh")
+    )
+    spanish, chinese = (
+        templates.extract(request(job("Open daily.", target))) for target in ("es", "zh")
+    )
     assert spanish.fingerprint == chinese.fingerprint
     assert spanish.context != chinese.context
 
 
 def test_saved_templates_hold_no_text():
-    written = json.dumps(templates_table(learn_templates(request(RULES + job(text), RULES) for text in UNRELATED)))
+    written = json.dumps(
+        templates_table(learn_templates(request(RULES + job(text), RULES) for text in UNRELATED))
+    )
     assert "families" in written
     assert not any(word in written for word in ("museum", "segments", "Ferries"))

@@ -26,7 +26,12 @@ def page_of(browser, cli):
         assert cli("report", *arguments, "-o", "report.html").code == 0
         page = browser.new_page(viewport={"width": width, "height": 800})
         address = Path("report.html").resolve().as_uri()
-        page.on("request", lambda each: each.url == address or each.url.startswith("data:") or events.append(each.url))
+        page.on(
+            "request",
+            lambda each: (
+                each.url == address or each.url.startswith("data:") or events.append(each.url)
+            ),
+        )
         for name in ("console", "pageerror", "dialog"):
             page.on(name, lambda each: events.append(str(each)))
         page.goto(address)
@@ -49,7 +54,12 @@ def test_the_first_screen_the_plots_and_sorting(page_of):
     page = page_of("@sample", "--labels", "@sample")
     assert "296 of 325" in page.inner_text("h1")
     assert page.locator("header").bounding_box()["height"] < 800
-    assert page.evaluate("[...document.images].map(each => each.naturalWidth > 0 && each.alt.length > 20)") == [True] * 5
+    assert (
+        page.evaluate(
+            "[...document.images].map(each => each.naturalWidth > 0 && each.alt.length > 20)"
+        )
+        == [True] * 5
+    )
     table = page.locator("#models table").first
     for expected in (["199", "38", "29", "26", "17", "16"], ["16", "17", "26", "29", "38", "199"]):
         table.get_by_role("button", name="hits").click()
@@ -75,4 +85,6 @@ def test_by_default_there_is_no_prompt_or_answer(page_of, write):
 
 
 def test_unsure_hits_give_no_all_clear(page_of):
-    assert "no all-clear" in page_of("@sample", "--model", "support-bot", "--no-model").inner_text("h1")
+    assert "no all-clear" in page_of("@sample", "--model", "support-bot", "--no-model").inner_text(
+        "h1"
+    )

@@ -4,7 +4,12 @@ import pytest
 
 from tests.support.logs import collapsed_log
 
-COMMANDS = [["diversity"], ["collapse"], ["audit", "--no-model"], ["explain", "r0001", "--no-model"]]
+COMMANDS = [
+    ["diversity"],
+    ["collapse"],
+    ["audit", "--no-model"],
+    ["explain", "r0001", "--no-model"],
+]
 
 
 @pytest.mark.parametrize("command", COMMANDS, ids=lambda each: each[0])
@@ -24,11 +29,15 @@ def test_markup_is_shown_as_typed(cli, write):
 
 @pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@SUM(A1)"])
 def test_no_cell_becomes_a_formula(cli, write, name):
-    (row,) = csv.DictReader(cli("collapse", write(collapsed_log(model=name)), "--format", "csv").out.splitlines())
+    (row,) = csv.DictReader(
+        cli("collapse", write(collapsed_log(model=name)), "--format", "csv").out.splitlines()
+    )
     assert row["model"] == f"'{name}"
 
 
-@pytest.mark.parametrize("command", ["diversity", "collapse", "audit", "inspect", "replay", "overlap", "gate"])
+@pytest.mark.parametrize(
+    "command", ["diversity", "collapse", "audit", "inspect", "replay", "overlap", "gate"]
+)
 def test_tables_fit_80_columns(cli, command):
     labels = ["--labels", "@sample"] * (command in ("replay", "overlap"))
     assert 40 < max(map(len, cli(command, "@sample", *labels).out.splitlines())) <= 80

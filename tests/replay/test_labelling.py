@@ -43,7 +43,9 @@ def test_a_sheet_goes_out_masked_and_comes_back(cli, ask, log):
     assert "ada@" not in Path("sheet.csv").read_text()
     rows = list(csv.reader(Path("sheet.csv").read_text("utf-8-sig").splitlines()))
     with Path("sheet.csv").open("w", newline="") as file:
-        csv.writer(file, delimiter=";").writerows([rows[0], *(["Yes", *row[1:]] for row in rows[1:])])
+        csv.writer(file, delimiter=";").writerows(
+            [rows[0], *(["Yes", *row[1:]] for row in rows[1:])]
+        )
     cli("label", *log, "--count", "10", "--export", "sheet.csv").refused("may hold work")
     result = ask("label", *log, "--count", "10", "--import", "sheet.csv")
     assert (result["sampled"], result["correct"]) == (10, 10)
@@ -74,7 +76,9 @@ def test_an_llm_labels_within_its_cap_and_is_asked_once(cli, ask, log, endpoint,
     assert "account" not in body["messages"][0]["content"]
 
 
-@pytest.mark.parametrize("reply", ["I would say correct, or wrong.", "", '{"verdict": "correct", "verdict": "wrong"}'])
+@pytest.mark.parametrize(
+    "reply", ["I would say correct, or wrong.", "", '{"verdict": "correct", "verdict": "wrong"}']
+)
 def test_a_reply_that_cannot_be_parsed_is_unsure(ask, log, endpoint, reply):
     endpoint.reply = lambda body: reply
     result = ask("audit", *log, *judge(endpoint), "--max-judge-calls", "5")

@@ -25,7 +25,9 @@ def test_gptcache_makes_the_same_decisions(write, tmp_path, threshold, capacity)
     ours = serve(load_policy("gptcache", SMALL_MODEL, settings=settings), judge).requests["served"]
     embed = models.embedder(SMALL_MODEL).embed
     bodies = [json.loads(row["request_body"]) for row in log]
-    assert ours.to_list() == hits_of(bodies, lambda text: embed([text])[0], threshold, capacity, tmp_path)
+    assert ours.to_list() == hits_of(
+        bodies, lambda text: embed([text])[0], threshold, capacity, tmp_path
+    )
     assert 0 < ours.sum() < len(log)
 
 
@@ -33,12 +35,34 @@ def test_gptcache_makes_the_same_decisions(write, tmp_path, threshold, capacity)
     "body",
     [
         chat(" Two  spaces\n", "Be brief."),
-        chat([{"role": "user", "content": "Hi"}, {"role": "assistant", "content": None}, {"role": "tool", "content": "7"}]),
-        chat([{"role": "user", "content": [{"type": "text", "text": "a"}, {"type": "image_url", "image_url": {"url": "x"}}, {"type": "text", "text": "b"}]}]),
+        chat(
+            [
+                {"role": "user", "content": "Hi"},
+                {"role": "assistant", "content": None},
+                {"role": "tool", "content": "7"},
+            ]
+        ),
+        chat(
+            [
+                {
+                    "role": "user",
+                    "content": [
+                        {"type": "text", "text": "a"},
+                        {"type": "image_url", "image_url": {"url": "x"}},
+                        {"type": "text", "text": "b"},
+                    ],
+                }
+            ]
+        ),
     ],
 )
 def test_litellm_embeds_the_same_text(body):
     from litellm.caching.redis_semantic_cache import RedisSemanticCache
 
     theirs = RedisSemanticCache._get_prompt_from_kwargs(**body)
-    assert LivePolicy(load_policy("litellm", threshold=0.9)).key(body, {"model": "m", "tenant": "t"}).text == theirs
+    assert (
+        LivePolicy(load_policy("litellm", threshold=0.9))
+        .key(body, {"model": "m", "tenant": "t"})
+        .text
+        == theirs
+    )

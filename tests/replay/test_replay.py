@@ -10,12 +10,19 @@ from tests.support.logs import SMALL, UNRELATED, Log, chat, faq, repeating_log
 
 @pytest.fixture
 def replayed(ask, write):
-    return lambda log, policy, *flags: ask("replay", write(log), "--policy", policy, *SMALL, *flags)["policies"][0]
+    return lambda log, policy, *flags: ask(
+        "replay", write(log), "--policy", policy, *SMALL, *flags
+    )["policies"][0]
 
 
 def test_two_layers_mend_the_incident(ask):
     raw, extract, fingerprint, exact = ask("replay", "@sample", "--labels", "@sample")["policies"]
-    assert (raw["hits"], raw["wrong_hits"], raw["agreement_with_log"], raw["basis"]) == (325, 296, 1, "label")
+    assert (raw["hits"], raw["wrong_hits"], raw["agreement_with_log"], raw["basis"]) == (
+        325,
+        296,
+        1,
+        "label",
+    )
     assert extract["wrong_hits"] == fingerprint["wrong_hits"] == 0
     assert extract["hits"] > fingerprint["hits"] >= exact["hits"] > 0
     assert fingerprint["correct_hits_lost"] > 0
@@ -24,7 +31,9 @@ def test_two_layers_mend_the_incident(ask):
 
 
 def test_no_threshold_helps_until_the_payload_is_extracted(ask):
-    raw, extract = ask("overlap", "@sample", "--labels", "@sample", "--output", "plot.svg")["policies"]
+    raw, extract = ask("overlap", "@sample", "--labels", "@sample", "--output", "plot.svg")[
+        "policies"
+    ]
     assert raw["summary"].startswith("No threshold would do")
     assert raw["auc"] < 0.7 < 0.95 < extract["auc"]
     assert raw["overlap"] > extract["overlap"]
@@ -32,7 +41,9 @@ def test_no_threshold_helps_until_the_payload_is_extracted(ask):
     assert "threshold (0.95)" in Path("plot.svg").read_text()
 
 
-@pytest.mark.parametrize("field", ["tenant", "locale", "role", "knowledge_version", "config_version"])
+@pytest.mark.parametrize(
+    "field", ["tenant", "locale", "role", "knowledge_version", "config_version"]
+)
 def test_a_fix_keeps_within_every_scope_and_raw_does_not(replayed, field):
     log = Log()
     for value in "aba":
@@ -62,7 +73,12 @@ def test_expiry_and_invalidation(replayed):
 
 def test_verify_serves_a_paraphrase_refuses_a_negation_and_does_not_grade_itself(replayed):
     log = Log()
-    for text in ("Is ibuprofen safe for children?", "Is ibuprofen not safe for children?", "How do I reset my password?", "How can I reset my password?"):
+    for text in (
+        "Is ibuprofen safe for children?",
+        "Is ibuprofen not safe for children?",
+        "How do I reset my password?",
+        "How can I reset my password?",
+    ):
         log.miss(text)
     assert replayed(log, "extract", "--threshold", "0.9")["hits"] == 2
     result = replayed(log, "verify", "--threshold", "0.9")
@@ -73,8 +89,15 @@ def test_an_llm_verifier_has_a_cost(replayed, endpoint):
     log = Log()
     log.miss("How do I reset my password?")
     log.miss("How can I reset my password?")
-    result = replayed(log, "verify", "--set", "verifier=llm", "--judge-url", endpoint.url, "--judge-model", "m")
-    assert (result["hits"], result["unsure_hits"], result["verifier_cost_usd"], len(endpoint.calls)) == (1, 1, 0.0001, 1)
+    result = replayed(
+        log, "verify", "--set", "verifier=llm", "--judge-url", endpoint.url, "--judge-model", "m"
+    )
+    assert (result["hits"], result["basis"], result["verifier_cost_usd"], len(endpoint.calls)) == (
+        1,
+        "model",
+        0.0001,
+        1,
+    )
 
 
 def test_adaptive_keeps_its_budget(replayed, write):
@@ -91,7 +114,17 @@ def test_vectors_from_an_endpoint_are_fetched_once(ask, write, endpoint):
     for text in ("Hello", "Halt", "Help"):
         log.miss(chat(text))
     for _ in range(2):
-        result = ask("replay", write(log), "--policy", "raw", "--no-model", "--embedder", "m", "--embedder-url", endpoint.url)
+        result = ask(
+            "replay",
+            write(log),
+            "--policy",
+            "raw",
+            "--no-model",
+            "--embedder",
+            "m",
+            "--embedder-url",
+            endpoint.url,
+        )
         assert (result["policies"][0]["hits"], len(endpoint.calls)) == (1, 1)
 
 
@@ -108,7 +141,11 @@ def test_logged_vectors(ask, cli, write):
 
 def test_a_stand_in_and_the_unit_are_named(cli, write):
     text = cli("replay", write(repeating_log(1)), "--policy", "redisvl", *SMALL).text
-    for part in ("= 0.1 means cosine similarity 0.9", "stands in for redis/", "agrees with the log on 100%"):
+    for part in (
+        "= 0.1 means cosine similarity 0.9",
+        "stands in for redis/",
+        "agrees with the log on 100%",
+    ):
         assert part in text
 
 

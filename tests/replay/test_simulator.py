@@ -30,13 +30,28 @@ def one_by_one(lookups, threshold, ttl=np.inf, capacity=0, lru=True, refresh=Fal
 
 @pytest.mark.parametrize(
     "rules",
-    [{}, {"ttl": 90}, {"ttl": 90, "refresh": True}, {"capacity": 60}, {"capacity": 60, "lru": False}, {"capacity": 200, "ttl": 600}],
+    [
+        {},
+        {"ttl": 90},
+        {"ttl": 90, "refresh": True},
+        {"capacity": 60},
+        {"capacity": 60, "lru": False},
+        {"capacity": 200, "ttl": 600},
+    ],
     ids=str,
 )
 def test_every_decision_is_the_same(rules):
     rng = np.random.default_rng(1)
-    lookups = Lookups(rng.integers(2, size=SIZE), rng.integers(900, size=SIZE), unit_rows(rng.normal(size=(900, 6))))
-    timed = {"times": np.arange(SIZE, dtype=float), "ttls": np.full(SIZE, rules.get("ttl")), "invalid_at": np.full(SIZE, np.inf)}
+    lookups = Lookups(
+        rng.integers(2, size=SIZE),
+        rng.integers(900, size=SIZE),
+        unit_rows(rng.normal(size=(900, 6))),
+    )
+    timed = {
+        "times": np.arange(SIZE, dtype=float),
+        "ttls": np.full(SIZE, rules.get("ttl")),
+        "invalid_at": np.full(SIZE, np.inf),
+    }
     thresholds = (0.7, 0.9, 0.95, 1.0)
     caches = [
         Cache(

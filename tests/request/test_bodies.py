@@ -21,12 +21,18 @@ def text_of(body):
 def test_every_provider_gives_one_canonical_form(shape):
     request, response = map(text_of, shape("Be brief.", "Why?", "Because it is so.", "a1"))
     assert parse_request(request).key == key(chat("Why?", "Be brief."))
-    assert parse_answer(response).key == parse_answer(json.dumps(completion("Because it is so."))).key
+    assert (
+        parse_answer(response).key == parse_answer(json.dumps(completion("Because it is so."))).key
+    )
 
 
 @pytest.mark.parametrize(
     ("one", "other"),
-    [("caf\u00e9", "cafe\u0301"), ("a  b\r\n", "a b"), ('Do {"a": 1, "b": "x"}', 'Do {"b":"x","a":1}')],
+    [
+        ("caf\u00e9", "cafe\u0301"),
+        ("a  b\r\n", "a b"),
+        ('Do {"a": 1, "b": "x"}', 'Do {"b":"x","a":1}'),
+    ],
 )
 def test_spelling_is_folded(one, other):
     assert normalise(one) == normalise(other)
@@ -58,7 +64,10 @@ def test_tool_call_ids_do_not_count_and_results_do():
 
 
 def picture(data):
-    parts = [{"type": "text", "text": "What is it?"}, {"type": "image_url", "image_url": {"url": data}}]
+    parts = [
+        {"type": "text", "text": "What is it?"},
+        {"type": "image_url", "image_url": {"url": data}},
+    ]
     return chat([{"role": "user", "content": parts}])
 
 
@@ -69,11 +78,16 @@ def test_large_pictures_are_ordinary_and_compared():
 def test_a_streamed_tool_call_equals_the_whole_one():
     whole = {"choices": [{"message": agent("c", "")["messages"][1]}]}
     pieces = [{"name": "stock", "arguments": "{"}, {"arguments": "}"}]
-    chunks = [{"choices": [{"delta": {"tool_calls": [{"index": 0, "function": each}]}}]} for each in pieces]
+    chunks = [
+        {"choices": [{"delta": {"tool_calls": [{"index": 0, "function": each}]}}]}
+        for each in pieces
+    ]
     assert parse_answer(json.dumps(chunks)).key == parse_answer(json.dumps(whole)).key
 
 
-@pytest.mark.parametrize("body", [None, " ", "{}", "[REDACTED]", '{"type": "encrypted", "data": "AA"}'])
+@pytest.mark.parametrize(
+    "body", [None, " ", "{}", "[REDACTED]", '{"type": "encrypted", "data": "AA"}']
+)
 def test_a_placeholder_is_no_evidence(body):
     assert parse_request(body) is None
     assert parse_answer(body) is None

@@ -11,17 +11,58 @@ from tests.support.logs import UNRELATED, chat
 
 # The names that the readers look for, so that random JSON gets deep into them.
 NAMES = st.sampled_from(
-    "messages role content contents parts text type input prompt system choices message delta "
-    "candidates output tool_calls function arguments id error usage finish_reason index response "
-    "user assistant tool_use tool_result function_call stop config status object response.completed "
-    "contentBlockDelta messageStart thought refusal instructions".split()
+    [
+        "messages",
+        "role",
+        "content",
+        "contents",
+        "parts",
+        "text",
+        "type",
+        "input",
+        "prompt",
+        "system",
+        "choices",
+        "message",
+        "delta",
+        "candidates",
+        "output",
+        "tool_calls",
+        "function",
+        "arguments",
+        "id",
+        "error",
+        "usage",
+        "finish_reason",
+        "index",
+        "response",
+        "user",
+        "assistant",
+        "tool_use",
+        "tool_result",
+        "function_call",
+        "stop",
+        "config",
+        "status",
+        "object",
+        "response.completed",
+        "contentBlockDelta",
+        "messageStart",
+        "thought",
+        "refusal",
+        "instructions",
+    ]
 )
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8) | NAMES,
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(NAMES, inner, max_size=4),
     max_leaves=14,
 )
-WORDS = st.lists(st.sampled_from(["a", "B", "b", "-1", "1", "1.5", "15", "x_y", "x-y", "não", ":", "猫"]), min_size=1, max_size=4).map(" ".join)
+WORDS = st.lists(
+    st.sampled_from(["a", "B", "b", "-1", "1", "1.5", "15", "x_y", "x-y", "não", ":", "猫"]),
+    min_size=1,
+    max_size=4,
+).map(" ".join)
 
 
 def shuffled(value, rng):
@@ -30,7 +71,11 @@ def shuffled(value, rng):
     return [shuffled(item, rng) for item in value] if isinstance(value, list) else value
 
 
-@given(VALUES, st.sampled_from(["{}", "data: {}\n\n", "[{}]", '{{"messages": [{}]}}', '{{"choices": [{}]}}']), st.integers(0, 3))
+@given(
+    VALUES,
+    st.sampled_from(["{}", "data: {}\n\n", "[{}]", '{{"messages": [{}]}}', '{{"choices": [{}]}}']),
+    st.integers(0, 3),
+)
 def test_no_body_crashes_the_parser(value, frame, cut):
     body = frame.format(json.dumps(value))
     body = body[: len(body) - cut]
@@ -39,7 +84,11 @@ def test_no_body_crashes_the_parser(value, frame, cut):
     assert answer is None or isinstance(answer.key, int)
 
 
-@given(st.dictionaries(NAMES, VALUES, max_size=3), st.dictionaries(NAMES, WORDS, min_size=1), st.integers())
+@given(
+    st.dictionaries(NAMES, VALUES, max_size=3),
+    st.dictionaries(NAMES, WORDS, min_size=1),
+    st.integers(),
+)
 def test_key_order_changes_nothing(settings, job, seed):
     assume("NaN" not in json.dumps(settings) and "Infinity" not in json.dumps(settings))
 
@@ -53,7 +102,10 @@ def test_key_order_changes_nothing(settings, job, seed):
 def templated(kind, text, category, system, history, settings):
     question = {
         "json": json.dumps({"target": category, "tone": "plain", "segments": [{"text": text}]}),
-        "prose": f"Read the ticket below, and file it under one label only. Queue: {category}. Ticket: {text}",
+        "prose": (
+            f"Read the ticket below, and file it under one label only. Queue: {category}. "
+            f"Ticket: {text}"
+        ),
         "bare": f"{category} | {text}",
     }[kind]
     turns = [{"role": "assistant", "content": history}] * bool(history)
@@ -67,10 +119,14 @@ PARTS = {
     "category": WORDS,
     "system": st.just("Be brief.") | WORDS,
     "history": st.just("") | WORDS,
-    "settings": st.dictionaries(st.sampled_from(["seed", "tools", "max_tokens", "odd"]), st.integers(2, 4)),
+    "settings": st.dictionaries(
+        st.sampled_from(["seed", "tools", "max_tokens", "odd"]), st.integers(2, 4)
+    ),
 }
 TEMPLATES = learn_templates(
-    templated(kind, text, "es", "Be brief.", "", {}) for kind in ("json", "prose", "bare") for text in UNRELATED
+    templated(kind, text, "es", "Be brief.", "", {})
+    for kind in ("json", "prose", "bare")
+    for text in UNRELATED
 )
 
 
@@ -87,4 +143,6 @@ def test_different_requests_never_share_context_and_fingerprint(parts, name, dat
 
 @given(st.fixed_dictionaries(PARTS), st.sampled_from(sorted(HARMLESS_FIELDS)), WORDS)
 def test_a_harmless_field_changes_neither(parts, name, value):
-    assert split(templated(**parts)) == split(templated(**parts | {"settings": parts["settings"] | {name: value}}))
+    assert split(templated(**parts)) == split(
+        templated(**parts | {"settings": parts["settings"] | {name: value}})
+    )

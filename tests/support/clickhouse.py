@@ -1,4 +1,4 @@
-"""The ClickHouse engine behind its HTTP interface, or the server in CACHELINT_TEST_CLICKHOUSE_URL."""
+"""The ClickHouse engine behind HTTP, or the server in CACHELINT_TEST_CLICKHOUSE_URL."""
 
 import io
 import os
@@ -71,7 +71,10 @@ class ClickHouse(ExitStack):
 
     def table(self, frame, types=None, engine="MergeTree ORDER BY tuple()"):
         """`types` gives ClickHouse's own type for any column that should not get the plain one."""
-        name, plain = self.name(), {"Boolean": "Bool", "Datetime": "DateTime64(6, 'UTC')", "Null": "String"}
+        name, plain = (
+            self.name(),
+            {"Boolean": "Bool", "Datetime": "DateTime64(6, 'UTC')", "Null": "String"},
+        )
         columns = []
         for column in frame:
             kind = "Array(String)" if column.dtype.is_nested() else type(column.dtype).__name__
@@ -89,7 +92,9 @@ class ClickHouse(ExitStack):
             (file := self.folder / "rows.jsonl").write_bytes(content.getvalue())
             self.run(f"INSERT INTO {table} FROM INFILE '{file}' {settings} FORMAT JSONEachRow")
         else:
-            self._client.command(f"INSERT INTO {table} {settings} FORMAT JSONEachRow", data=content.getvalue())
+            self._client.command(
+                f"INSERT INTO {table} {settings} FORMAT JSONEachRow", data=content.getvalue()
+            )
 
     def source(self, frame, *table_options):
         return [self.url, "--table", self.table(frame, *table_options), "--since", "2000-01-01"]

@@ -32,8 +32,26 @@ TOPICS = {
     "change the delivery address": "Edit it under Addresses.",
     "return a damaged item": "Print a return label from Orders.",
 }
-_OPENINGS = ("How do I", "How can I", "I want to", "Please help me", "I need to", "Can I", "Show me how to", "I would like to")
-_ENDINGS = ("", " please", " online", " in the app", " quickly", " myself", " on the website", " from my phone")
+_OPENINGS = (
+    "How do I",
+    "How can I",
+    "I want to",
+    "Please help me",
+    "I need to",
+    "Can I",
+    "Show me how to",
+    "I would like to",
+)
+_ENDINGS = (
+    "",
+    " please",
+    " online",
+    " in the app",
+    " quickly",
+    " myself",
+    " on the website",
+    " from my phone",
+)
 
 
 def chat(question, system=None, **settings):
@@ -52,7 +70,9 @@ class Log(list):
 
     def miss(self, request, answer=None, **fields):
         number = len(self)
-        answer = f"The answer that request {number} got from the model." if answer is None else answer
+        answer = (
+            f"The answer that request {number} got from the model." if answer is None else answer
+        )
         body = completion(answer, f"reply-{number}") if isinstance(answer, str) else answer
         return self._add(request, json.dumps(body), False, fields)
 

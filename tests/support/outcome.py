@@ -11,7 +11,13 @@ def outcome(place, **options):
     result = audit(source, AuditSettings(use_model=False))
     return {
         "counts": {
-            each.name: (each.requests, each.hits, each.unique_requests, each.unique_responses, each.status)
+            each.name: (
+                each.requests,
+                each.hits,
+                each.unique_requests,
+                each.unique_responses,
+                each.status,
+            )
             for each in diversity(source).groups
         },
         "verdicts": result.hits()["verdict"].to_list(),

@@ -9,9 +9,19 @@ def test_an_entry_has_its_origin_times_and_victims(ask, source):
     for number, row in enumerate(log):
         row["user"] = f"u{number % 4}"
     (entry,) = ask("collapse", *source(log))["entries"]
-    wanted = {"entry": "reply-0", "origin_id": "r0000", "hits": 9, "unique_requests": 9, "tenants": 1, "users": 4}
+    wanted = {
+        "entry": "reply-0",
+        "origin_id": "r0000",
+        "hits": 9,
+        "unique_requests": 9,
+        "tenants": 1,
+        "users": 4,
+    }
     assert entry.items() >= wanted.items()
-    assert (entry["first_seen"], entry["last_seen"]) == ("2026-03-02T09:00:01Z", "2026-03-02T09:00:09Z")
+    assert (entry["first_seen"], entry["last_seen"]) == (
+        "2026-03-02T09:00:01Z",
+        "2026-03-02T09:00:09Z",
+    )
 
 
 def test_repeats_give_nothing_to_evict(ask, source):
@@ -26,7 +36,10 @@ def test_the_eviction_list_is_worst_first(cli):
 
 
 def test_the_engines_agree_on_the_sample(ask, clickhouse):
-    assert ask("collapse", *clickhouse.source(sample()))["entries"] == ask("collapse", "@sample")["entries"]
+    assert (
+        ask("collapse", *clickhouse.source(sample()))["entries"]
+        == ask("collapse", "@sample")["entries"]
+    )
 
 
 def test_the_engines_agree_on_tangled_origins(ask, write, clickhouse):
@@ -39,7 +52,11 @@ def test_the_engines_agree_on_tangled_origins(ask, write, clickhouse):
             "response_id": rng.choice([None, None, f"id{rng.randrange(200)}"]),
             "cache_hit": rng.random() < 0.6,
         }
-        link = rng.choice([None, None, None, f"r{rng.randrange(700):04}"]) if fields["cache_hit"] else None
+        link = (
+            rng.choice([None, None, None, f"r{rng.randrange(700):04}"])
+            if fields["cache_hit"]
+            else None
+        )
         log.miss(rng.choice(UNRELATED[:3]), origin_id=link, **fields)
     file, table = write(log), clickhouse.source(frame_of(log))
     assert ask("diversity", *table)["groups"] == ask("diversity", file)["groups"]

@@ -9,7 +9,15 @@ import polars as pl
 import pytest
 
 from cachelint.request.settings import DEFAULTS, HARMLESS_FIELDS
-from tests.support.logs import UNRELATED, Log, chat, collapsed_log, completion, repeating_log, sample
+from tests.support.logs import (
+    UNRELATED,
+    Log,
+    chat,
+    collapsed_log,
+    completion,
+    repeating_log,
+    sample,
+)
 
 INCIDENT = {
     "DeepSeek V4 Flash": (200, 199, 198, 1, "collapsed"),
@@ -36,14 +44,22 @@ def test_the_sample_is_the_incident(ask, source):
 
 
 def test_a_fresh_response_id_on_every_hit_changes_nothing(ask, source):
-    renamed = pl.col("response_body").str.replace(r'"id": ?"[^"]+"', pl.format('"id":"{}"', "request_id"))
-    log = sample().with_columns(response_body=pl.when("cache_hit").then(renamed).otherwise("response_body"))
+    renamed = pl.col("response_body").str.replace(
+        r'"id": ?"[^"]+"', pl.format('"id":"{}"', "request_id")
+    )
+    log = sample().with_columns(
+        response_body=pl.when("cache_hit").then(renamed).otherwise("response_body")
+    )
     assert table(ask("diversity", *source(log))) == INCIDENT
 
 
 def test_low_diversity_alone_is_no_alarm(group):
     found = group(repeating_log())
-    assert (found["status"], found["diversity_ratio"], found["collapse_ratio"]) == ("ok", 10 / 120, 1)
+    assert (found["status"], found["diversity_ratio"], found["collapse_ratio"]) == (
+        "ok",
+        10 / 120,
+        1,
+    )
 
 
 def test_a_classifier_with_few_answers_is_ok(group):
@@ -60,7 +76,15 @@ def test_a_collapse_takes_five_unrelated_hits(group, rows, status):
 
 
 def test_a_collapse_is_seen_in_chinese(group):
-    texts = ["明天北京会下雨吗", "怎样煮好米饭", "这部电影谁导演", "猫为什么怕水", "股票如何开户", "火车票能退么", "感冒吃哪种药"]
+    texts = [
+        "明天北京会下雨吗",
+        "怎样煮好米饭",
+        "这部电影谁导演",
+        "猫为什么怕水",
+        "股票如何开户",
+        "火车票能退么",
+        "感冒吃哪种药",
+    ]
     log = Log()
     origin = log.miss(texts[0])
     for text in texts[1:]:
@@ -68,7 +92,9 @@ def test_a_collapse_is_seen_in_chinese(group):
     assert group(log)["status"] == "collapsed"
 
 
-@pytest.mark.parametrize("field", ["tenant", "locale", "role", "knowledge_version", "config_version"])
+@pytest.mark.parametrize(
+    "field", ["tenant", "locale", "role", "knowledge_version", "config_version"]
+)
 def test_the_same_request_in_another_scope_is_not_ok(group, field):
     log = Log()
     log.hit("Who am I?", log.miss("Who am I?", **{field: "a"}), **{field: "b"})
@@ -114,7 +140,15 @@ def test_an_entry_whose_origin_is_gone_still_collapses(group):
     assert group(collapsed_log()[1:])["status"] == "collapsed"
 
 
-@pytest.mark.parametrize("body", ["", "{}", json.dumps(chat("redacted-by-litellm")), json.dumps(chat("A ... (truncated 90 chars)"))])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "",
+        "{}",
+        json.dumps(chat("redacted-by-litellm")),
+        json.dumps(chat("A ... (truncated 90 chars)")),
+    ],
+)
 def test_missing_evidence_is_never_ok(group, body):
     found = group(repeating_log(1, request_body=body))
     assert (found["status"], found["unchecked_hits"]) == ("watch", 10)
@@ -138,7 +172,9 @@ def test_the_engines_agree_on_every_figure(ask, clickhouse, by):
 
 def test_a_window_without_hits_exits_3(cli, source):
     cli("diversity", *source(collapsed_log()[:1])).refused("No cache hits", code=3)
-    cli("diversity", *source(collapsed_log()), "--since", "2026-04-01").refused("The log runs", code=3)
+    cli("diversity", *source(collapsed_log()), "--since", "2026-04-01").refused(
+        "The log runs", code=3
+    )
 
 
 def test_the_last_words_say_what_since_when_and_what_next(cli, write):

@@ -36,7 +36,9 @@ def test_fresh_answers_stand_in_for_labels(cli, labelled):
 
 def test_later_labels_do_not_make_a_policy_bolder(ask, write):
     log, keys = faq(random.Random(0), 700)
-    result = ask("tune", write(log), "--labels", write(keys[350:], "labels.parquet"), *BUDGET, *SMALL)
+    result = ask(
+        "tune", write(log), "--labels", write(keys[350:], "labels.parquet"), *BUDGET, *SMALL
+    )
     assert [each["policy"] for each in result["workloads"]] == ["fingerprint"]
 
 

@@ -10,7 +10,7 @@ _MIN_TOKENS = 16
 
 
 def dominated(pairs: Pairs, by: Callable[[Difference], object]) -> Outcome:
-    """The wrong hits whose payload differs, in prompts that are mostly one kind of constant text."""
+    """Wrong hits whose payload differs, in prompts that are mostly one kind of constant text."""
     shares = []
 
     def test(difference: Difference) -> bool:

@@ -6,7 +6,7 @@ from cachelint.audit.pairs import Pairs
 def happened_since_origin(
     pairs: Pairs, events: pl.DataFrame, name: str, subjects: pl.Series
 ) -> pl.Series:
-    """Did something happen to one of a pair's subjects after it was stored and before it was served?"""
+    """Did something happen to one of a pair's subjects between storing and serving?"""
     times = pl.DataFrame(
         {name: subjects, "stored": pairs.origin("timestamp"), "served": pairs.hit("timestamp")}
     )

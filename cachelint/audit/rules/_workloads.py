@@ -34,5 +34,8 @@ def about(pairs: Pairs, workloads: pl.DataFrame) -> Outcome:
     listed = ", ".join(pairs.traffic.workload_names[name] for name in names[:5])
     return Outcome(
         noted=pairs.workload.is_in(names).fill_null(False),
-        detail=f"{workloads['requests'].sum():,} requests, in {listed}{' and more' * (len(names) > 5)}.",
+        detail=(
+            f"{workloads['requests'].sum():,} requests, in "
+            f"{listed}{' and more' * (len(names) > 5)}."
+        ),
     )

@@ -7,12 +7,15 @@ from cachelint.request.canonical import Answer, Request
 
 # An amount, date or number stated as the reader's own, or a greeting by name.
 _PERSONAL = (
-    r"(?i:\byour (?:\w+ ){0,3}(?:balance|order|account|invoice|bill|booking|appointment|salary|payment"
+    r"(?i:\byour (?:\w+ ){0,3}(?:balance|order|account|invoice|bill|booking|appointment"
+    r"|salary|payment"
     r"|card|ticket|parcel|flight|results?|address)(?: number| total)?"
-    r"(?:(?: is| was|:) (?:currently |now )?(?:[$€£#]|[A-Z]{1,3}[- ]?)?\d[\d,.-]*\d|(?: ending| ends)(?: in)? \d| #?\d{3}))"
+    r"(?:(?: is| was|:) (?:currently |now )?(?:[$€£#]|[A-Z]{1,3}[- ]?)?\d[\d,.-]*\d"
+    r"|(?: ending| ends)(?: in)? \d| #?\d{3}))"
 )
 _GREETING = re.compile(
-    r"^(?:Hi|Hello|Hey|Dear|Thanks|Welcome back),? (?:M[rs]s?\.? )?([A-Z][a-z]+)(?: [A-Z][a-z]+)?[,!.]"
+    r"^(?:Hi|Hello|Hey|Dear|Thanks"
+    r"|Welcome back),? (?:M[rs]s?\.? )?([A-Z][a-z]+)(?: [A-Z][a-z]+)?[,!.]"
 )
 _NOT_NAMES = (
     "There",

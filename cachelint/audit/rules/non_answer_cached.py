@@ -7,7 +7,8 @@ _KEPT_LONG = timedelta(hours=1)
 _NON_ANSWER = (
     r"(?i)^\W*(?:(?:I'm |I am )?sorry,? (?:but )?|unfortunately,? |I'm afraid )?"
     r"(?:I (?:do not|don['’]t) (?:know|have (?:that|this|enough|any|the) (?:information|answer))"
-    r"|I(?: am|['’]m) not sure|I (?:could not|couldn['’]t|cannot|can['’]t|was unable to) (?:find|answer)"
+    r"|I(?: am|['’]m) not sure|I (?:could not|couldn['’]t|cannot|can['’]t"
+    r"|was unable to) (?:find|answer)"
     r"|(?:let me|I will|I['’]ll|I am|I['’]m) (?:transfer|connect|hand|pass)\w* you)(?s:.{0,120})$"
 )
 

@@ -28,7 +28,10 @@ RULE = Rule(
     id="personal-data-embedded",
     topic=Topic.UNFIT,
     summary="Personal data or a secret is in the text that gets embedded.",
-    fix="Mask it before embedding, or do not cache these requests: text can be recovered from vectors.",
+    fix=(
+        "Mask it before embedding, or do not cache these requests: text can be recovered "
+        "from vectors."
+    ),
     check=check,
     severity=Severity.WARNING,
     explains=True,

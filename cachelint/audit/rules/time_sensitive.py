@@ -3,12 +3,19 @@ from datetime import timedelta
 from cachelint.audit.pairs import Pairs
 from cachelint.audit.rule import Outcome, Rule, Severity, Topic
 
-_NOW = r"(?i)\b(?:today|tonight|tomorrow|yesterday|right now|now|current(?:ly)?|latest|this (?:morning|evening|week))\b"
+_NOW = (
+    r"(?i)\b(?:today|tonight|tomorrow|yesterday|right now|now|current(?:ly)?|latest"
+    r"|this (?:morning|evening|week))\b"
+)
 _MOVING = (
-    r"(?i)\b(?:weather|forecast|temperature|prices?|costs?|trading|exchange rates?|stocks?|news|headlines"
+    r"(?i)\b(?:weather|forecast|temperature|prices?|costs?|trading|exchange rates?"
+    r"|stocks?|news|headlines"
     r"|scores?|traffic|open|available|specials?|menu|date|day is it)\b"
 )
-_ALWAYS_MOVING = r"(?i)\b(?:in stock|(?:stock|share) price|what time is it|what day is it|weather (?:like )?in)\b"
+_ALWAYS_MOVING = (
+    r"(?i)\b(?:in stock|(?:stock|share) price|what time is it|what day is it"
+    r"|weather (?:like )?in)\b"
+)
 _NOTED_AFTER = timedelta(hours=1)
 _WRONG_AFTER = timedelta(hours=24)
 _LONGEST_QUESTION = 300
