@@ -1,6 +1,7 @@
 """Parse each distinct body of a log once."""
 
 from collections.abc import Callable, Sequence
+from itertools import repeat
 from typing import Generic, TypeVar
 
 import polars as pl
@@ -27,14 +28,28 @@ class DistinctBodies(Generic[Result]):
         hashes = batch.select(pl.struct(parts).hash()).to_series().to_list()
         results = self._results
         new = {key: at for at, key in enumerate(hashes) if key not in results}
-        last = max(map(self._parts.index, parts))
-        rows = batch[list(new.values())].select(
-            name if name in parts else pl.lit(None).alias(name) for name in self._parts[: last + 1]
-        )
-        for key, *values in zip(new, *(each.to_list() for each in rows), strict=True):
-            try:
-                results[key] = self._read(*values)
-            except PastLimit as error:
-                results[key] = None
-                self._unreadable.add(str(error))
+        fresh = read_each(batch[list(new.values())], self._parts, self._read, self._unreadable)
+        results.update(zip(new, fresh, strict=True))
         return [results[key] for key in hashes]
+
+
+def read_each(
+    batch: pl.DataFrame,
+    parts: Sequence[str],
+    read: Callable[..., Result | None],
+    unreadable: Unreadable,
+) -> list[Result | None]:
+    """A part that `batch` lacks is `None`."""
+    last = max(at for at, name in enumerate(parts) if name in batch.columns)
+    columns = [
+        batch[name].to_list() if name in batch.columns else repeat(None)
+        for name in parts[: last + 1]
+    ]
+    results = []
+    for values in zip(*columns, strict=False):
+        try:
+            results.append(read(*values))
+        except PastLimit as error:
+            results.append(None)
+            unreadable.add(str(error))
+    return results

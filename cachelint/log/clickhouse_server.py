@@ -86,8 +86,8 @@ class Server:
         )
 
     @contextmanager
-    def _talking(self, *also: type[Exception]) -> Iterator[None]:
-        failures = (ClickHouseError, StreamFailureError, HTTPError, OSError, *also)
+    def _talking(self, also: type[Exception] = OSError) -> Iterator[None]:
+        failures = (ClickHouseError, StreamFailureError, HTTPError, OSError, also)
         try:
             yield
         except failures as error:

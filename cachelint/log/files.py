@@ -16,7 +16,7 @@ from cachelint.log.columns import Columns
 from cachelint.log.fields import FIELDS, REQUEST_PARTS
 from cachelint.log.find_files import STANDARD_INPUT, find_files
 from cachelint.log.frame_fields import LOCATOR, FrameFields
-from cachelint.log.frame_keys import BATCH_ROWS, keyed_rows
+from cachelint.log.frame_keys import BATCH_ROWS, BodyKeys
 from cachelint.log.frame_tally import tally_frame
 from cachelint.log.gateway import known_headers
 from cachelint.log.origins import link_origins
@@ -64,7 +64,10 @@ class FileSource(LogSource):
     def bodies(self, locators: Collection[int]) -> dict[int, Bodies]:
         wanted = self._scan.filter(pl.col(LOCATOR).is_in(list(locators)))
         with reading(self.name):
-            found = wanted.select(LOCATOR, *map(self._fields.field, REQUEST_PARTS))
+            # Adding nothing copies a text. Otherwise it would keep its whole page in memory.
+            found = wanted.select(
+                LOCATOR, *(self._fields.field(name) + "" for name in REQUEST_PARTS)
+            )
             small = pl.col("request_body").str.len_bytes() <= MAX_SAMPLED_BODY_BYTES
             rows = found.collect(engine="streaming").filter(small).iter_rows()
         return {row[0]: row[1:] for row in rows}
@@ -196,7 +199,7 @@ class FileSource(LogSource):
             .alias("scope"),
         ]
         with reading(self.name):
-            rows = keyed_rows(self._rows(), narrow, self._fields, self.columns, self.unreadable)
+            rows = BodyKeys(self._rows(), self._fields, self.columns, self.unreadable).rows(narrow)
         order = "timestamp", "request_id" if "timestamp" in self.columns else "locator"
         return link_origins(rows.sort(order).with_row_index("row"), "origin_id" in self.columns)
 

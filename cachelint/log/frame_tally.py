@@ -58,10 +58,10 @@ def tally_frame(
         )
         .drop(names)
     )
-    return [
-        Tally(**record | {"pairs": [SampledPair(**pair) for pair in record["pairs"]]})
-        for record in records.iter_rows(named=True)
-    ]
+    found = records.to_dicts()
+    for record in found:
+        record["pairs"] = [SampledPair(**pair) for pair in record["pairs"]]
+    return [Tally(**record) for record in found]
 
 
 def _compared_with_peers(linked: pl.DataFrame) -> pl.LazyFrame:
