@@ -41,7 +41,8 @@ WITH
     ['contents', 'input', 'prompt', 'system', 'instructions', 'systemInstruction', 'system_instruction']
         AS text_fields,
     ['error', 'type', 'id', 'request_id', 'status', 'code', 'message', 'object'] AS error_keys,
-    (name, value) -> NOT has(harmless_fields, name) AND value NOT IN ('', '[]', '{}') AS matters,
+    (name, value) -> name NOT IN harmless_fields AND value != '' AND value != '[]' AND value != '{}'
+        AS matters,
     text -> length(text) <= 64 AND match(
         substring(text, 1, 64), '(?i)^\\s*(|\\{\\}|\\[\\]|null|\\W{0,3}redacted([-_ ]by[-_ ]\\w+)?\\W{0,3})\\s*$'
     ) AS is_placeholder,
@@ -57,13 +58,28 @@ WITH
         SELECT
             *,
             decoded_once(log_request_body) AS request_body,
-            JSONExtract(request_body, 'Map(String, String)') AS fields,
-            JSONExtract(
-                if(empty(fields), request_body, fields['messages']), 'Array(Map(String, String))'
+            JSONExtract(request_body, 'Map(String, String)') AS all_fields,
+            mapFilter((k, v) -> k != 'messages', all_fields) AS fields,
+            arrayConcat(
+                JSONExtract(request_body, 'messages', 'Array(Map(String, String))'),
+                JSONExtract(if(empty(all_fields), request_body, ''), 'Array(Map(String, String))')
             ) AS messages,
-            arrayExists(m -> m['role'] != '', messages) AS is_chat,
+            arrayMap(m -> replaceOne(m['role'], 'developer', 'system'), messages) AS roles,
+            arrayMap(m -> sole_text(m['content']), messages) AS contents,
+            arrayMap(m -> mapFilter((k, v) -> k != 'role' AND k != 'content', m), messages) AS extras,
+            arrayMap(
+                (content, m) -> is_placeholder(content)
+                    AND m['parts'] = '' AND m['tool_calls'] = '' AND m['tool_call_id'] = '',
+                contents, extras
+            ) AS blank,
+            arrayExists(role -> role != '', roles) AS is_chat,
             hasAny(mapKeys(fields), ['contents', 'input', 'prompt']) AS is_other_api,
-            arrayFilter(m -> m['role'] NOT IN ('system', 'developer'), messages) AS turns,
+            arrayAll(
+                (role, is_blank) -> is_blank OR (role = 'system' AND arrayExists(r -> r != 'system', roles)),
+                roles, blank
+            ) AS is_blank_chat,
+            cityHash64(roles, contents, arrayMap(m -> cityHash64(mapSort(mapFilter((k, v) -> matters(k, v), m))), extras))
+                AS messages_key,
             decoded_once(log_response_body) AS response_body,
             JSONExtract(response_body, 'Tuple(
                 id String, responseId String, error String, type String,
@@ -101,25 +117,17 @@ WITH
             multiIf(
                 is_placeholder(request_body) OR fields['type'] = 'encrypted',
                     if(log_request_hash = '', 0, cityHash64(log_request_hash)),
-                NOT (is_chat OR is_other_api), if(fields['messages'] = '[]', 0, locator),
-                is_chat AND arrayAll(
-                    m -> is_placeholder(sole_text(m['content']))
-                        AND m['parts'] = '' AND m['tool_calls'] = '' AND m['tool_call_id'] = '',
-                    if(empty(turns), messages, turns)
-                ), 0,
+                NOT (is_chat OR is_other_api), if(all_fields['messages'] = '[]', 0, locator),
+                is_chat AND is_blank_chat, 0,
                 cityHash64(
-                    arrayMap(m -> cityHash64(
-                        replaceOne(m['role'], 'developer', 'system'),
-                        sole_text(m['content']),
-                        mapSort(mapFilter((k, v) -> k NOT IN ('role', 'content') AND matters(k, v), m))
-                    ), messages),
+                    messages_key,
                     mapSort(mapApply(
                         (k, v) -> (
                             replaceOne(k, 'max_completion_tokens', 'max_tokens'),
                             if(k = 'stop' AND NOT startsWith(v, '['), toJSONString([v]), v)
                         ),
                         mapFilter(
-                            (k, v) -> k != 'messages' AND matters(k, v) AND NOT has(defaults, (k, v))
+                            (k, v) -> matters(k, v) AND NOT has(defaults, (k, v))
                                 AND (NOT log_without_settings OR has(text_fields, k)),
                             mapConcat(fields, JSONExtract(log_beside[2], 'Map(String, String)'))
                         )
@@ -129,7 +137,7 @@ WITH
                 )
             ) AS request,
             ifNull(log_truncated, false)
-                OR (empty(fields) AND empty(messages)
+                OR (empty(all_fields) AND empty(messages)
                     AND match(substring(request_body, 1, 220), '(?s)^[\\[{].*"(messages|role|contents|choices)"\\s*:'))
                 OR (multiSearchAny(request_body, ['truncated', 'edacted', 'EDACTED']) AND match(request_body,
                     'litellm_truncated|\\.\\.\\. \\(truncated \\d+ chars\\)|truncated by litellm|\\[base64_data truncated|\\[truncated\\]"|"(?:contents?|text|system|input|prompt)": ?"\\W{0,3}(?i:redacted)(?:[-_ ]\\w+){0,2}\\W{0,3}"'))
@@ -138,7 +146,8 @@ WITH
             multiIf(is_chat_answer, replies[1].content, is_other_answer, other_text, response_body) AS answer_text,
             multiIf(
                 is_placeholder(response_body) OR response.type = 'encrypted'
-                    OR match(substring(answer_text, 1, 64), '(?i)^(\\{"text": ?")?\\W{0,3}redacted([-_ ]by[-_ ]\\w+)?\\W{0,3}$'),
+                    OR (length(answer_text) <= 64
+                        AND match(substring(answer_text, 1, 64), '(?i)^(\\{"text": ?")?\\W{0,3}redacted([-_ ]by[-_ ]\\w+)?\\W{0,3}$')),
                     if(log_response_hash = '', 0, cityHash64(log_response_hash)),
                 is_chat_answer AND (length(replies) > 1 OR answer_text = '' OR notEmpty(replies[1].tool_calls)),
                     cityHash64(replies),
@@ -154,6 +163,8 @@ WITH
                 ''
             ) AS answer_id
         FROM parsed
+        -- Always true. What is used only inside conditions would be parsed again for each use.
+        WHERE NOT ignore(fields, messages_key, is_blank_chat, is_chat, replies, other_text, other_calls)
     ),
     -- A hit names its origin by the logged link or a reused response id: its ticket.
     -- Where links are logged, a miss answers to its request id too, through a copy of its row.

@@ -1,4 +1,4 @@
-"""The incident's five columns: incident_query.py chdb|duckdb LOG, or incident_query.py table FOLDER"""
+"""The five columns of the incident: incident_query.py chdb|duckdb LOG, or table FOLDER"""
 
 import sys
 
