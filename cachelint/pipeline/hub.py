@@ -1,6 +1,7 @@
 """Find a model's files: in a folder, in the local cache or, on first use, on the model hub."""
 
 import os
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,6 +52,10 @@ def _cached(repository: str, weights: bool) -> Path | None:
 
 def _download(repository: str, weights: bool) -> Path:
     from huggingface_hub import snapshot_download
+    from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
+
+    if not sys.stderr.isatty():
+        disable_progress_bars()
 
     def fetch(patterns: list[str]) -> Path:
         return Path(

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import orjson
 
 from cachelint.errors import InputError
@@ -47,12 +48,16 @@ class LivePolicy:
 
     def embed(self, key: CacheKey) -> Vectors:
         """A unit vector, so that a dot product is the cosine similarity."""
+        policy = self.policy.for_workload(key.workload)
+        if policy.check in ("fingerprint", "identical") and policy.classifier is None:
+            # The scope key has already settled the match, so no model is needed.
+            return np.ones(1, np.float32)
         embedder = self._models.embedder(self.policy.embedder, self.policy.embedder_url)
         vector: Vectors = embedder.embed([key.text])[0]
         return vector
 
     def answer_class(self, key: CacheKey, vector: Vectors) -> tuple[int | None, int | None]:
-        """With a classifier: the class to look an entry up by, and the one to file a new one as."""
+        """With a classifier: the class whose entry may be served, and that to file a new one as."""
         policy = self.policy.for_workload(key.workload)
         if policy.classifier is None:
             return None, None

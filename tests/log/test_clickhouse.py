@@ -92,7 +92,7 @@ def test_old_versions_and_deleted_rows_do_not_count(
         )
 
 
-def test_a_table_behind_a_distributed_function(ask, clickhouse):
+def test_row_versions_behind_a_table_that_reads_others(ask, clickhouse):
     rows = as_table(rewritten(sample(), helicone))
     table = clickhouse.table(rows, {}, "ReplacingMergeTree(updated_at) ORDER BY request_id")
     clickhouse.insert(table, rows.head(40))
