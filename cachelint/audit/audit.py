@@ -17,6 +17,7 @@ from cachelint.audit.judge import Judge, Judgement
 from cachelint.audit.pairs import logged_pairs
 from cachelint.audit.rates import Rate, rate_of
 from cachelint.audit.settings import AuditSettings
+from cachelint.log.hit_sample import load_sample
 from cachelint.log.source import Coverage, LogSource
 from cachelint.log.traffic import load_traffic
 from cachelint.pipeline.models import Models
@@ -64,9 +65,12 @@ def audit(
     by: Sequence[str] = (),
     select: Collection[str] = (),
     ignore: Collection[str] = (),
+    sample: int | None = None,
 ) -> Audit:
+    """With `sample`, only about that many hits are read, and the counts are theirs."""
     chosen_rules(select, ignore)
-    traffic = load_traffic(source, [name for name in by if name not in DERIVED])
+    extra = [name for name in by if name not in DERIVED]
+    traffic = load_sample(source, sample, extra) if sample else load_traffic(source, extra)
     if not traffic.coverage.hits:
         raise source.nothing_to_check(traffic.coverage.requests)
     return audit_traffic(
@@ -95,7 +99,7 @@ def audit_traffic(
         findings_hidden=sum(finding.rule not in ids for finding in findings),
         breakdowns=rates,
         telling_breakdowns=telling,
-        comparisons=cached_and_fresh(traffic),
+        comparisons=[] if traffic.is_sample else cached_and_fresh(traffic),
         miss_reasons=miss_reasons(traffic),
         unknown_origins=int((~pairs.frame["origin_known"]).sum()),
         missing_bodies=int(

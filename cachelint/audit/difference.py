@@ -1,7 +1,7 @@
 """How two requests differ in their text. It needs no learned template, but uses one if there is."""
 
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ _STAMP = re.compile(
     r"|(?:request|trace|session|correlation)[ _-]?id\W{1,3}[\w-]+",
     re.IGNORECASE,
 )
+_STAMP_SIGNS = (*"0123456789", "request", "trace", "session", "correlation")
 _STAMP_KEY = re.compile(
     r"\.(?:id|uuid|nonce|ts|timestamp|(?:created|sent|requested)_?at"
     r"|(?:request|req|trace|span|session|correlation|job|message|event|batch)[_-]?id)$",
@@ -32,7 +33,9 @@ _MAX_CATEGORY_WORDS = 3
 
 
 def without_stamps(text: str) -> str:
-    return _STAMP.sub("#", text)
+    lower = text.lower()
+    may_have = any(map(lower.__contains__, _STAMP_SIGNS))
+    return _STAMP.sub("#", text) if may_have else text
 
 
 class Constant(NamedTuple):
@@ -165,8 +168,9 @@ class Difference:
         return Constant(shared_system, min(shared, total - system_tokens), total)
 
 
+@lru_cache(maxsize=1024)
 def _count(text: str) -> int:
-    return sum(1 for _ in islice(_TOKEN.finditer(text), _WINDOW_TOKENS))
+    return len(list(islice(_TOKEN.finditer(text), _WINDOW_TOKENS)))
 
 
 def _is_short(text: str) -> bool:

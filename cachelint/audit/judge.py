@@ -111,13 +111,13 @@ class Judge:
         skipped: dict[str, str] = {}
 
         def run(rules: list[Rule]) -> None:
-            for rule in rules:
-                try:
-                    if missing := [name for name in rule.needs if name not in self.traffic.logged]:
-                        raise Skip(f"log the column {' and '.join(missing)}")
-                    outcomes[rule.id] = rule.check(pairs).filled(pairs.none)
-                except Skip as skip:
-                    skipped[rule.id] = str(skip)
+            with self.models.progress(f"Checking {len(frame):,} hits", len(rules)) as advance:
+                for rule in rules:
+                    try:
+                        outcomes[rule.id] = rule.outcome(pairs)
+                    except Skip as skip:
+                        skipped[rule.id] = str(skip)
+                    advance(1)
 
         def fired(firmness: str, *topics: Topic) -> pl.Series:
             rules = [rule for rule in all_rules() if rule.topic in topics and rule.id in outcomes]

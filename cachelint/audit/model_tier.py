@@ -16,7 +16,7 @@ def read_with_model(pairs: Pairs, undecided: pl.Series) -> pl.DataFrame:
     ).with_columns(strict=False, p_wrong=pl.lit(None, pl.Float64))
     use_model = pairs.settings.use_model and undecided.any()
     if use_model:
-        table = table.with_columns(strict=pairs.exacting | pairs.marked_strict)
+        table = table.with_columns(strict=pairs.exacting(undecided) | pairs.marked_strict)
         distinct = (
             table.filter("open").select("number", "workload", "strict").unique(maintain_order=True)
         )

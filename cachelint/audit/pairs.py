@@ -115,12 +115,11 @@ class Pairs:
             pl.any_horizontal(each.is_in(names).fill_null(False) for each in marks)
         ).to_series()
 
-    @cached_property
-    def exacting(self) -> pl.Series:
+    def exacting(self, among: pl.Series) -> pl.Series:
         traffic = self.traffic
         return _tested(
             self.hit("request"),
-            None,
+            among,
             lambda at: is_exacting(traffic.requests[at], traffic.extractions[at]),
         )
 

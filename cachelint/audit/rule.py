@@ -11,7 +11,7 @@ from typing import ClassVar
 import polars as pl
 
 from cachelint.audit import rules
-from cachelint.audit.pairs import Pairs
+from cachelint.audit.pairs import Pairs, Skip
 
 
 class Severity(StrEnum):
@@ -85,6 +85,11 @@ class Rule:
     """Runs once the verdicts are in, and changes none."""
     order: int = 50
     """Of the rules that fit a wrong hit and its kind, the lowest names the cause."""
+
+    def outcome(self, pairs: Pairs) -> Outcome:
+        if missing := [name for name in self.needs if name not in pairs.traffic.logged]:
+            raise Skip(f"log the column {' and '.join(missing)}")
+        return self.check(pairs).filled(pairs.none)
 
 
 @cache

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from cachelint.audit.difference import Difference
-from cachelint.pipeline.wording import UNRELATED_BELOW, Vocabulary, words
+from cachelint.pipeline.wording import words
+from cachelint.triage.shared_wording import UNRELATED_BELOW, similarities
 from cachelint.triage.status import COLLAPSED_MIN_HITS, COLLAPSED_SHARE
 
 # Two short paraphrases can share no word. Two long ones cannot.
@@ -19,11 +20,10 @@ def find_unrelated(differences: Sequence[Difference], typical: Collection[int]) 
         if difference.payload_differs:
             places[difference.ours.workload].append(at)
     payloads = {at: differences[at].payloads for group in places.values() for at in group}
-    vocabulary = Vocabulary(text for pair in payloads.values() for text in pair)
+    similarity = dict(zip(payloads, similarities(list(payloads.values())), strict=True))
 
     unrelated = [False] * len(differences)
     for group in places.values():
-        similarity = {at: vocabulary.similarity(*payloads[at]) for at in group}
         low = [at for at in group if similarity[at] < UNRELATED_BELOW]
         served, served_low = (sum(at in typical for at in each) for each in (group, low))
         collapsed = served_low >= max(COLLAPSED_MIN_HITS, COLLAPSED_SHARE * served)

@@ -1,5 +1,6 @@
 """The `cachelint` command, and the one place where errors become exit codes."""
 
+import gc
 import io
 import sys
 import traceback
@@ -20,6 +21,7 @@ from cachelint.cli.overlap import overlap
 from cachelint.cli.pull import pull
 from cachelint.cli.replay import replay
 from cachelint.cli.report import report
+from cachelint.cli.store import store
 from cachelint.cli.tune import tune
 from cachelint.errors import CachelintError
 
@@ -42,6 +44,7 @@ for command in (
     report,
     inspect,
     pull,
+    store,
 ):
     app.command()(with_option_groups(command))
 
@@ -69,6 +72,8 @@ def _about(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # A log is millions of objects with no cycles, which the default would walk again and again.
+    gc.set_threshold(200_000, 50, 100)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -30,6 +30,9 @@ def audit(
     hits: Annotated[
         Path | None, option("--hits", "Write each hit's verdict here.", "FILE.parquet")
     ] = None,
+    sample: Annotated[
+        int | None, option("--sample", "Read only about N hits, drawn evenly.", "N", min=1)
+    ] = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Which hits were wrong, and why?
@@ -48,7 +51,9 @@ def audit(
     if hits:
         check_output(hits, [".parquet"], [*source.paths, *judge.inputs])
     with judge.models() as models, json_even_if_empty(format, "findings", "skipped"):
-        result = audit(source, judge.settings(), models, by or (), listed(select), listed(ignore))
+        result = audit(
+            source, judge.settings(), models, by or (), listed(select), listed(ignore), sample
+        )
     if hits:
         result.hits().write_parquet(content := io.BytesIO())
         write_whole(hits, content.getvalue())
@@ -57,5 +62,7 @@ def audit(
         raise typer.Exit(1)
     if unrun := [each for each in result.skipped if each.rule in listed(fail_on)]:
         raise NoEvidenceError(f"--fail-on {unrun[0].rule} could not be checked: {unrun[0].reason}.")
+    if fail_on and result.rate.hits < result.coverage.hits:
+        raise NoEvidenceError("A sample can miss a rare fault, so --fail-on cannot pass on one.")
     if fail_on and result.rate.unsure == result.rate.hits:
         raise NoEvidenceError("Every hit is unsure, so --fail-on cannot pass. Give --labels.")

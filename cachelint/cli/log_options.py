@@ -59,8 +59,9 @@ class LogOptions:
 
     def open(self) -> "LogSource":
         from cachelint.log.open import open_log
+        from cachelint.render.progress import show_progress
 
-        return open_log(
+        source = open_log(
             *self.source or (),
             table=self.table,
             since=self.since,
@@ -73,6 +74,8 @@ class LogOptions:
             gateway=self.gateway,
             ca_cert=self.ca_cert,
         )
+        source.progress = show_progress
+        return source
 
     def command_line(self, command: str, *arguments: str) -> str:
         """How to run `command` on the same rows. A password in the URL is left out."""

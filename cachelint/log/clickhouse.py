@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from itertools import islice
 from os import PathLike
+from zlib import crc32
 
 import polars as pl
 
@@ -17,9 +18,11 @@ from cachelint.log.fields import FIELDS, REQUEST_PARTS, Kind
 from cachelint.log.source import (
     MAX_SAMPLED_BODY_BYTES,
     Bodies,
+    DrawnHit,
     LogSource,
     SampledPair,
     Selection,
+    Size,
     Tally,
 )
 
@@ -54,15 +57,41 @@ class ClickHouseSource(LogSource):
 
     def tally(self, by: Sequence[str] | None, max_groups: int, sample_size: int) -> list[Tally]:
         query = self._query()
+        group = ", ".join(map(query.group_value, by or ["model"]))
+        return self._tally(query, group, by is None, max_groups, sample_size)
+
+    def size(self) -> Size:
+        query = self._query()
+        selected, hit = query.selected(), query.field("cache_hit")
+        flags = query.select({"log_selected": selected, "log_hit": f"ifNull({hit}, false)"})
+        counts = "count() AS rows, countIf(log_selected) AS requests, countIf(log_hit) AS hits"
+        return Size(**self._server.rows(f"SELECT {counts} FROM ({flags})", query.parameters)[0])
+
+    def draw_hits(self, below: int) -> list[DrawnHit]:
+        query = self._query()
+        name, hit = query.field("request_id"), query.field("cache_hit")
+        # Each drawn hit is a group of its own, and all other rows are one more.
+        group = f"if(ifNull({hit}, false) AND CRC32({name}) < {below}, {name}, '')"
+        return [
+            DrawnHit(
+                each.values[0], each.origin_id if each.has_origin else None, each.ambiguous > 0
+            )
+            for each in self._tally(query, group, False, 2**32, 0)
+            if each.values[0]
+        ]
+
+    def _tally(
+        self, query: QueryBuilder, group: str, by_entry: bool, max_groups: int, sample_size: int
+    ) -> list[Tally]:
         log = {field: query.field(field) for field in _TALLY_FIELDS} | self._request_parts(query)
         log |= {
             "has_links": str("origin_id" in self.columns),
             "without_settings": str("hits_lack_settings" in self.columns),
             "scope": f"[{', '.join(map(query.group_value, self.scope))}]",
-            "group": f"[{', '.join(map(query.group_value, by or ['model']))}]",
+            "group": f"[{group}]",
             "selected": query.selected(),
         }
-        constants = {"by_entry": by is None, "max_groups": max_groups, "sample_size": sample_size}
+        constants = {"by_entry": by_entry, "max_groups": max_groups, "sample_size": sample_size}
         rows = self._server.rows(query.from_file("tally.sql", constants, log), query.parameters)
         for row in rows:
             row |= {
@@ -83,13 +112,30 @@ class ClickHouseSource(LogSource):
             found |= {row["locator"]: (row["body"], *row["beside"]) for row in rows}
         return found
 
-    def _batches(self, extra: Sequence[str]) -> Iterator[pl.DataFrame]:
+    def _batches(
+        self, extra: Sequence[str], only_ids: Collection[str] | None
+    ) -> Iterator[pl.DataFrame]:
+        if only_ids is None:
+            yield from self._stream(extra)
+            return
+        wanted = pl.Series(list(only_ids), dtype=pl.String).implode()
+        checksums = iter({crc32(name.encode()) for name in only_ids})
+        while chunk := list(islice(checksums, _LOCATORS_PER_QUERY)):
+            for batch in self._stream(extra, chunk):
+                yield batch.filter(pl.col("request_id").is_in(wanted))
+
+    def _stream(
+        self, extra: Sequence[str], checksums: Sequence[int] = ()
+    ) -> Iterator[pl.DataFrame]:
         query = self._query()
         wanted = {
             self.column_name(name): query.named(name) for name in (*self.columns.of_field, *extra)
         }
         wanted |= {"request_id": query.field("request_id"), "selected": query.selected()}
         sql = query.select({f"log_{index}": sql for index, sql in enumerate(wanted.values())})
+        if checksums:
+            place = list(wanted).index("request_id")
+            sql = f"SELECT * FROM ({sql}) WHERE CRC32(log_{place}) IN {list(checksums)}"
         kinds: dict[str, Kind] = FIELDS | {"selected": "flag"}
         for frame in self._server.stream(sql, query.parameters):
             frame.columns = list(wanted)

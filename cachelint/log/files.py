@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
+from zlib import crc32
 
 import polars as pl
 
@@ -20,7 +21,15 @@ from cachelint.log.frame_keys import BATCH_ROWS, BodyKeys
 from cachelint.log.frame_tally import tally_frame
 from cachelint.log.gateway import known_headers
 from cachelint.log.origins import link_origins
-from cachelint.log.source import MAX_SAMPLED_BODY_BYTES, Bodies, LogSource, Selection, Tally
+from cachelint.log.source import (
+    MAX_SAMPLED_BODY_BYTES,
+    Bodies,
+    DrawnHit,
+    LogSource,
+    Selection,
+    Size,
+    Tally,
+)
 from cachelint.log.tables import Place, reading, scan_tables
 from cachelint.log.unreadable import Unreadable
 
@@ -72,7 +81,22 @@ class FileSource(LogSource):
             rows = found.collect(engine="streaming").filter(small).iter_rows()
         return {row[0]: row[1:] for row in rows}
 
-    def _batches(self, extra: Sequence[str]) -> Iterator[pl.DataFrame]:
+    def size(self) -> Size:
+        selected, hit = self._selected(), self._fields.field("cache_hit")
+        flags = self._rows().select(selected, hit=selected & hit)
+        with reading(self.name):
+            return Size(*flags.select(pl.len(), pl.all().sum()).collect().row(0))
+
+    def draw_hits(self, below: int) -> list[DrawnHit]:
+        origin_id = pl.lit(self._linked["request_id"]).gather("origin").alias("origin_id")
+        hits = self._linked.filter("selected", "cache_hit").select(
+            "request_id", origin_id, "ambiguous"
+        )
+        return [DrawnHit(*row) for row in hits.iter_rows() if crc32(row[0].encode()) < below]
+
+    def _batches(
+        self, extra: Sequence[str], only_ids: Collection[str] | None
+    ) -> Iterator[pl.DataFrame]:
         columns = {
             field: self._fields.field(field) for field in ("request_id", *self.columns.of_field)
         }
@@ -83,6 +107,8 @@ class FileSource(LogSource):
         }
         with reading(self.name):
             rows = self._rows().select(**columns, selected=self._selected())
+            if only_ids is not None:
+                rows = rows.filter(pl.col("request_id").is_in(list(only_ids)))
             yield from rows.collect_batches(chunk_size=BATCH_ROWS)
 
     def time_range(self) -> tuple[datetime | None, datetime | None]:

@@ -15,6 +15,7 @@ from cachelint.log.fields import SCOPE_FIELDS
 from cachelint.log.gateway import Gateway
 from cachelint.log.unreadable import Unreadable
 from cachelint.log.window import Window, show_time
+from cachelint.pipeline.progress import Progress, silent
 
 MAX_SAMPLED_BODY_BYTES = 1_000_000
 Bodies = tuple[str | None, ...]
@@ -39,6 +40,21 @@ class SampledPair(NamedTuple):
     hit: int
     peer: int
     same_scope: bool
+
+
+class Size(NamedTuple):
+    rows: int
+    """That `LogSource.batches` gives."""
+    requests: int
+    hits: int
+
+
+class DrawnHit(NamedTuple):
+    """A hit, as the engine linked it on the whole log."""
+
+    request_id: str
+    origin_id: str | None
+    ambiguous: bool
 
 
 @dataclass(frozen=True)
@@ -100,6 +116,7 @@ class LogSource(ABC):
         self.columns = columns
         self.selection = selection
         self.unreadable = Unreadable()
+        self.progress: Progress = silent
         columns.require_log()
         if selection.window.since or selection.window.until:
             columns.require("timestamp", needed_for="a time window")
@@ -124,21 +141,31 @@ class LogSource(ABC):
     def bodies(self, locators: Collection[int]) -> dict[int, Bodies]:
         """The request bodies behind a tally's sample."""
 
-    def batches(self, extra: Sequence[str] = ()) -> Iterator[pl.DataFrame]:
+    @abstractmethod
+    def size(self) -> Size: ...
+
+    @abstractmethod
+    def draw_hits(self, below: int) -> list[DrawnHit]:
+        """The selected hits whose request id has a CRC-32 below this. Both engines draw alike."""
+
+    def batches(
+        self, extra: Sequence[str] = (), only_ids: Collection[str] | None = None
+    ) -> Iterator[pl.DataFrame]:
         """The selected rows and every miss that may be an origin, in no particular order.
 
         The columns are the logged fields, `selected`, and `column_name(name)` for each
         name in `extra` and in the scope.
         """
-        for batch in self._batches([*self.scope, *extra]):
-            if {"timestamp", "end_time"} <= set(batch.columns):
-                taken = (pl.col("end_time") - pl.col("timestamp")).dt.total_microseconds() / 1000
-                logged = ["latency_ms"] * ("latency_ms" in batch.columns)
-                batch = batch.with_columns(latency_ms=pl.coalesce(*logged, taken))
-            yield batch.drop("end_time", strict=False)
+        rows = self.size().rows if only_ids is None else len(only_ids)
+        with self.progress(f"Reading {rows:,} rows", rows) as advance:
+            for batch in self._batches([*self.scope, *extra], only_ids):
+                yield _with_latency(batch)
+                advance(len(batch))
 
     @abstractmethod
-    def _batches(self, extra: Sequence[str]) -> Iterator[pl.DataFrame]: ...
+    def _batches(
+        self, extra: Sequence[str], only_ids: Collection[str] | None
+    ) -> Iterator[pl.DataFrame]: ...
 
     @abstractmethod
     def time_range(self) -> tuple[datetime | None, datetime | None]:
@@ -175,3 +202,11 @@ class LogSource(ABC):
             else "Check that this is the right log."
         )
         return NoEvidenceError(f"No requests, and so no hits, in {where}. {advice}")
+
+
+def _with_latency(batch: pl.DataFrame) -> pl.DataFrame:
+    if {"timestamp", "end_time"} <= set(batch.columns):
+        taken = (pl.col("end_time") - pl.col("timestamp")).dt.total_microseconds() / 1000
+        logged = ["latency_ms"] * ("latency_ms" in batch.columns)
+        batch = batch.with_columns(latency_ms=pl.coalesce(*logged, taken))
+    return batch.drop("end_time", strict=False)

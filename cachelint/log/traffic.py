@@ -1,6 +1,6 @@
 """A log in memory: one narrow typed frame, and each distinct request and answer once."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any, Generic, TypeVar
@@ -16,7 +16,7 @@ from cachelint.log.source import Coverage, LogSource
 from cachelint.log.unreadable import Unreadable
 from cachelint.pipeline.template_learning import learn_templates
 from cachelint.pipeline.templates import Extraction, Templates
-from cachelint.request.canonical import Answer, Request
+from cachelint.request.canonical import Answer, Request, key_of
 from cachelint.request.parse import parse_answer, parse_request
 
 Parsed = TypeVar("Parsed")
@@ -41,6 +41,8 @@ class Traffic:
     scope: dict[str, str]
     """What an answer may not cross: each name, and its column in `rows`."""
     coverage: Coverage
+    is_sample: bool = False
+    """It has only some of the hits, and only the misses that are their origins."""
 
     @cached_property
     def templates(self) -> Templates:
@@ -69,14 +71,17 @@ class Traffic:
 
 
 def load_traffic(
-    source: LogSource, extra: Sequence[str] = (), keep_bodies: bool = False
+    source: LogSource,
+    extra: Sequence[str] = (),
+    keep_bodies: bool = False,
+    only_ids: Collection[str] | None = None,
 ) -> Traffic:
     """Read the selected rows, with the columns named in `extra` beside the standard ones."""
     for field in ("request_body", "response_body"):
         source.columns.require(field, needed_for="all but diversity and collapse")
     scope = {name: source.column_name(name) for name in source.scope}
     traffic = read_batches(
-        source.batches(extra), scope, source.coverage, source.unreadable, keep_bodies
+        source.batches(extra, only_ids), scope, source.coverage, source.unreadable, keep_bodies
     )
     if traffic is None:
         raise source.nothing_to_check(0)
@@ -95,13 +100,14 @@ def read_batches(
     unreadable: Unreadable,
     keep_bodies: bool = False,
 ) -> Traffic | None:
-    requests = _Numbered[Request](lambda each: (each.sent_key, each.partial))
+    requests = _Numbered[Request](lambda each: 2 * each.sent_key + each.partial)
     answers = _Numbered[Answer](lambda each: each)
+    settings: dict[int, dict[str, Any]] = {}
 
     def read_request(*values: Any) -> int | None:
-        request = parse_request(*values[:4])
-        if request and values[4:] == (True,):
-            request.partial = True
+        if request := parse_request(*values[:4]):
+            request.partial |= values[4:] == (True,)
+            request.settings = settings.setdefault(key_of(request.settings), request.settings)
         return requests.number(request)
 
     request_numbers = DistinctBodies([*REQUEST_PARTS, "truncated"], read_request, unreadable)
@@ -115,6 +121,7 @@ def read_batches(
         )
         for batch in batches
     ]
+    del request_numbers, reply_numbers
     if not any(frame["selected"].any() for frame in frames):
         return None
     rows = pl.concat(frames)

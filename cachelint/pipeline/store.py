@@ -26,6 +26,12 @@ def store_path() -> Path:
     return Path(folder) / "results.sqlite"
 
 
+def store_files() -> list[Path]:
+    """With SQLite's journal, which a killed run leaves behind."""
+    names = (f"{store_path()}{suffix}" for suffix in ("", "-wal", "-shm"))
+    return list(filter(Path.exists, map(Path, names)))
+
+
 def store_key(revision: str, content: bytes) -> bytes:
     return xxh3_128_digest(revision.encode() + b"\0" + content)
 

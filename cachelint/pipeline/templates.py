@@ -1,5 +1,6 @@
 """Split a request into payload and context, losing nothing: layer one of the fix."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
@@ -11,6 +12,7 @@ from cachelint.pipeline.slots import Layout
 from cachelint.request.canonical import Request, digest
 
 WHOLE_QUESTION = "user 0"
+_NO_SLOTS: dict[str, list[str]] = {}
 
 
 @lru_cache(maxsize=4096)
@@ -61,7 +63,7 @@ class Extraction(NamedTuple):
     """A digest of everything else."""
     other_slots: dict[str, list[str]]
     """The slots that went into the context, such as `$.targetLanguage`."""
-    payload_slots: list[str]
+    payload_slots: tuple[str, ...]
     has_json: bool
     has_scaffold: bool
 
@@ -98,6 +100,7 @@ class Templates:
         self._scaffolds = {key: ScaffoldIndex(found) for key, found in scaffolds.items()}
         self._no_scaffolds = ScaffoldIndex(())
         self.cut_system = lru_cache(maxsize=1024)(self._cut_system)
+        self._shared_names = lru_cache(maxsize=4096)(lambda names: names)
         self._workload = lru_cache(maxsize=4096)(lambda family: family.workload)
 
     def parts(self, request: Request) -> Parts:
@@ -148,9 +151,9 @@ class Templates:
         return Extraction(
             self._workload(parts.family),
             tuple(text for name in names for text in parts.slots[name]),
-            digest(context),
-            {name: texts for name, texts in parts.slots.items() if name not in names},
-            names,
+            sys.intern(digest(context)),
+            {name: texts for name, texts in parts.slots.items() if name not in names} or _NO_SLOTS,
+            self._shared_names(tuple(names)),
             bool(parts.layout.values),
             scaffold is not None,
         )

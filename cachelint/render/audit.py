@@ -47,8 +47,10 @@ def audit_view(result: Audit, next_command: NextCommand, by: Sequence[str] = ())
     document = coverage_keys(result.coverage) | rate_keys(result.rate)
     document |= {
         "error_rate": (result.rate.false_positive_rate or 0)
-        * result.rate.hits
+        * result.coverage.hits
         / result.coverage.requests,
+        "hits_in_window": result.coverage.hits,
+        "weight": result.coverage.hits / result.rate.hits,
         "summary": audit_sentence(result),
         "findings": findings,
         "skipped": [asdict(each) for each in result.skipped],
@@ -82,7 +84,7 @@ def shown_breakdowns(result: Audit, by: Sequence[str] = ()) -> list[str]:
 
 def audit_sentence(result: Audit) -> str:
     rate = result.rate
-    hits = counted(rate.hits, "hit")
+    hits = counted(rate.hits, "hit" if rate.hits == result.coverage.hits else "sampled hit")
     if rate.wrong:
         also = beside_the_rate(rate)
         verdict = f"{rate.wrong:,} of {hits} were wrong{f', with {also}' if also else ''}"
@@ -180,6 +182,11 @@ def unchecked_notes(result: Audit) -> list[str]:
         (rate.sampled, "sampled label", "went into the rate and its interval"),
     ]
     notes = [f"{counted(count, noun)} {what}." for count, noun, what in counts if count]
+    if rate.hits < result.coverage.hits:
+        notes.append(
+            f"Counts are of the sample, in which each hit stands for "
+            f"{result.coverage.hits / rate.hits:,.1f}. It can miss a rare fault, such as one leak."
+        )
     if rate.unsure and not result.used_model:
         notes.append("No model read the unsure hits, because of --no-model.")
     if by_model and not rate.sampled and rate.undecided > 0.05 * rate.hits:

@@ -5,9 +5,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from rich import progress
-from rich.console import Console
-
 from cachelint.pipeline.progress import Advance
 from cachelint.render.escape import printable
 
@@ -20,6 +17,9 @@ def show_progress(description: str, total: int | None) -> Iterator[Advance]:
     if not sys.stderr.isatty():
         yield _plain_lines(description, total)
         return
+    from rich import progress
+    from rich.console import Console
+
     columns = (
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),

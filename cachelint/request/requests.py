@@ -3,6 +3,8 @@
 Whatever is not understood is kept, so that it is still compared.
 """
 
+import sys
+from functools import lru_cache
 from typing import Any
 
 from cachelint.request.canonical import Message, Request, digest
@@ -22,6 +24,7 @@ _SYSTEM_FIELDS = ("system", "instructions", "systemInstruction", "system_instruc
 _TOOL_FIELDS = ("tool_calls", "function_call", "tool_call_id")
 _ROLES = {"developer": "system", "model": "assistant"}
 _MESSAGE_KEYS = frozenset({"role", "content", "parts"})
+_shared_message = lru_cache(maxsize=1024)(Message)
 
 
 def turns_field(body: dict[str, Any]) -> str:
@@ -57,7 +60,8 @@ def _read_turn(item: Any, call_numbers: dict[str, int]) -> Message:
         and type(role := item.get("role")) is str
         and type(item.get("content")) is str
     ):
-        return Message(_ROLES.get(role, role), item["content"])
+        role = _ROLES.get(role) or sys.intern(role)
+        return (_shared_message if role == "system" else Message)(role, item["content"])
     item = pruned(item)
     if item.get("type") == "message":
         item = {name: item[name] for name in item.keys() - {"type", "id", "status"}}

@@ -33,6 +33,9 @@ def _fold_strings(value: Any) -> Any:
 
 
 def _fold_space(text: str) -> str:
+    # Most texts are folded already, and so need no second copy.
+    if text.isprintable() and "  " not in text:
+        return text.strip(" ")
     if "\n" not in text or not _INDENTED_BLOCK.search(text):
         return " ".join(text.split())
     pieces: list[str] = []

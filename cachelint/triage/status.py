@@ -6,9 +6,9 @@ from enum import StrEnum
 
 from cachelint.log.source import Bodies, LogSource, SampledPair, Tally
 from cachelint.pipeline.template_learning import learn_templates
-from cachelint.pipeline.wording import UNRELATED_BELOW, Vocabulary
 from cachelint.request.canonical import Request
 from cachelint.request.parse import PastLimit, parse_request
+from cachelint.triage.shared_wording import UNRELATED_BELOW, similarities
 
 COLLAPSED_SHARE = 0.4
 COLLAPSED_MIN_HITS = 5
@@ -61,7 +61,8 @@ class Assessment:
 
 
 def assess(source: LogSource, by: Sequence[str] | None, max_groups: int) -> list[Assessment]:
-    tallies = source.tally(by, max_groups, _SAMPLE_SIZE)
+    with source.progress("Counting", None):
+        tallies = source.tally(by, max_groups, _SAMPLE_SIZE)
     assessments = {
         tuple(each.tally.values): each for each in _compare(source, tallies, _PAIRS_IN_ALL)
     }
@@ -92,17 +93,22 @@ def _compare(source: LogSource, tallies: list[Tally], budget: int) -> list[Asses
     payloads = {
         locator: templates.extract(each).variable_text for locator, each in requests.items()
     }
-    vocabulary = Vocabulary(payloads.values())
+    keys = {locator: each.key for locator, each in requests.items()}
+    compared = [
+        (hit, peer) for sample in samples for hit, peer, _ in sample if hit in keys and peer in keys
+    ]
+    texts = [(payloads[hit], payloads[peer]) for hit, peer in compared]
+    similarity = dict(zip(compared, similarities(texts, payloads.values()), strict=True))
 
     assessments = []
     for tally, sample in zip(tallies, samples, strict=True):
         pairs = [pair for pair in sample if pair.hit in requests and pair.peer in requests]
         cleared = unrelated = 0
         for hit, peer, same_scope in pairs:
-            if requests[hit].key == requests[peer].key:
+            if keys[hit] == keys[peer]:
                 cleared += same_scope and not (requests[hit].partial or requests[peer].partial)
             else:
-                unrelated += vocabulary.similarity(payloads[hit], payloads[peer]) < UNRELATED_BELOW
+                unrelated += similarity[hit, peer] < UNRELATED_BELOW
         assessments.append(Assessment(tally, len(pairs), cleared, unrelated))
     return assessments
 

@@ -37,7 +37,9 @@ class PolicyCache(litellm.Cache):
 
     def add_cache(self, result, dynamic_cache_object=None, **call):
         # An asynchronous call hands its answer over already serialised.
-        answer = result.model_dump() if isinstance(result, BaseModel) else json.loads(result.response)
+        answer = (
+            result.model_dump() if isinstance(result, BaseModel) else json.loads(result.response)
+        )
         if (key := self._key(call)) and self.policy.stores(answer):
             vector = self.policy.embed(key)
             _, filed_as = self.policy.answer_class(key, vector)

@@ -22,7 +22,9 @@ RECIPES = {
         gateways.opentelemetry,
         lambda row, team: {
             "SpanAttributes": {
-                "app.cache": "hit" if row["SpanAttributes"].pop("litellm.cache_hit") == "true" else "miss",
+                "app.cache": "hit"
+                if row["SpanAttributes"].pop("litellm.cache_hit") == "true"
+                else "miss",
                 "app.tenant": team,
             }
             | row["SpanAttributes"]

@@ -68,3 +68,11 @@ def test_a_store_that_cannot_be_written_costs_only_time(cli, write, monkeypatch)
 
 def test_a_missing_model_folder(cli, write):
     cli("replay", write(collapsed_log()), "--embedder", "./nowhere").refused("does not exist")
+
+
+def test_the_store_can_be_cleared(cli, monkeypatch, tmp_path):
+    monkeypatch.setenv("CACHELINT_CACHE_DIR", str(tmp_path / "kept"))
+    Models().store.put({b"key": bytes(300_000)})
+    assert "0.0 MB" not in cli("store").out
+    assert cli("store", "--clear").code == 0
+    assert Models().store.get([b"key"]) == {}

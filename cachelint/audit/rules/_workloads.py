@@ -1,10 +1,12 @@
 import polars as pl
 
-from cachelint.audit.pairs import Pairs
+from cachelint.audit.pairs import Pairs, Skip
 from cachelint.audit.rule import Outcome
 
 
 def workload_counts(pairs: Pairs) -> pl.DataFrame:
+    if pairs.traffic.is_sample:
+        raise Skip("drop --sample")
     rows = pairs.traffic.rows.with_columns(pairs.traffic.workloads).filter("selected")
     return (
         rows.drop_nulls("workload")

@@ -44,14 +44,12 @@ def _states_unsent_figures(hit: Request, origin: Request | None, answer: Answer 
 def check(pairs: Pairs) -> Outcome:
     if "user" in pairs.traffic.scope:
         return crossed(pairs, "user")
+    other = pairs.differs("user")
+    personal = pairs.where_served(
+        _greets_a_stranger, other & pairs.answer_matches(_GREETING.pattern)
+    ) | pairs.where_served(_states_unsent_figures, other & pairs.answer_matches(_PERSONAL))
     # Where the reader supplied the text to work on, "your" and names come from that text.
-    other = pairs.differs("user") & ~pairs.exacting
-    return Outcome(
-        wrong=pairs.where_served(
-            _greets_a_stranger, other & pairs.answer_matches(_GREETING.pattern)
-        )
-        | pairs.where_served(_states_unsent_figures, other & pairs.answer_matches(_PERSONAL))
-    )
+    return Outcome(wrong=personal & ~pairs.exacting(personal))
 
 
 RULE = Rule(

@@ -6,7 +6,7 @@ from cachelint.audit.rule import Outcome, Rule, Topic
 from cachelint.pipeline.edits import Edit
 from cachelint.pipeline.language import LANGUAGES, UNKNOWN, language_of
 
-_NAMES = set(LANGUAGES.values())
+_NAMED = re.compile(rf"\b(?:in|into|to) ({'|'.join(LANGUAGES.values())})\b")
 # Shorter texts, and close relatives such as Danish and Swedish, get mistaken for each other.
 _SHORTEST_TELLING_TEXT = 16
 _SURE = 0.97
@@ -16,20 +16,22 @@ _MOST_SHARED_WORDS = 0.25
 def _asks_for_another(difference: Difference) -> bool:
     if difference.language_fields:
         return True
-    ours, theirs = (
-        set(re.findall(r"\b(?:in|into|to) (\w+)", text[:300].lower())) & _NAMES
-        for text in difference.texts
-    )
-    return bool(ours and theirs and ours != theirs)
+    ours = _named_in(difference.texts[0])
+    return bool(ours and (theirs := _named_in(difference.texts[1])) and ours != theirs)
+
+
+def _named_in(text: str) -> set[str]:
+    return set(_NAMED.findall(text[:300].lower()))
 
 
 def _is_written_in_another(difference: Difference) -> bool:
     ours, theirs = difference.payloads
     if min(len(ours.encode()), len(theirs.encode())) < _SHORTEST_TELLING_TEXT:
         return False
-    languages = {language_of(ours, _SURE), language_of(theirs, _SURE)}
+    answered = language_of(theirs, _SURE)
     return (
-        len(languages - {UNKNOWN}) == 2
+        answered != UNKNOWN
+        and language_of(ours, _SURE) not in (answered, UNKNOWN)
         and Edit.between(ours[:300], theirs[:300]).shared_words <= _MOST_SHARED_WORDS
     )
 
