@@ -1,11 +1,14 @@
-"""Write a large synthetic log: python benchmarks/generate_log.py ROWS FILE.parquet"""
+"""Write a synthetic log: generate_log.py SHAPE ROWS FILE.parquet"""
 
 import random
 import sys
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 import orjson
 import polars as pl
 import pyarrow.parquet as pq
@@ -15,52 +18,83 @@ ROWS_PER_GROUP = 20_000
 START = datetime(2026, 5, 12, tzinfo=UTC)
 
 
-def generate(rows: int, seed: int = 0) -> Iterator[dict[str, object]]:
-    """About 2.4 KB of bodies a row; 40% hits, of which half repeat their origin's request."""
-    rng = random.Random(seed)
-    words = ["".join(rng.choices("etaoinshrdlucmfwyp", k=rng.randint(2, 9))) for _ in range(20_000)]
+class Shape(NamedTuple):
+    templates: int = MODELS
+    system_words: int = 190
+    most_words: int = 110
+    hit_share: float | None = 0.4
+    """`None` makes every second request a hit."""
+    repeats: bool = True
+    """In every second template, a hit repeats its origin's request."""
+    dimensions: int = 64
 
-    def prose(length: int) -> str:
-        return " ".join(rng.choices(words, k=length))
 
-    system_prompts = [prose(190) for _ in range(MODELS)]
-    entries: list[list[tuple[str, str]]] = [[] for _ in range(MODELS)]
+SHAPES = {
+    "usual": Shape(dimensions=0),  # 2.4 KB of bodies a row.
+    "templates": Shape(templates=1_000, system_words=30, most_words=30),
+    "giant": Shape(templates=1, hit_share=1),
+    "long": Shape(most_words=15_000),
+    "unique": Shape(hit_share=0.05, repeats=False),
+    "vectors": Shape(1, 5, 12, None, dimensions=384),
+}
+
+
+class Prose:
+    def __init__(self, rng: random.Random) -> None:
+        self._rng = rng
+        letters = "etaoinshrdlucmfwyp"
+        self._words = ["".join(rng.choices(letters, k=rng.randint(2, 9))) for _ in range(20_000)]
+
+    def __call__(self, length: int) -> str:
+        return " ".join(self._rng.choices(self._words, k=length))
+
+
+def generate(shape: Shape, rows: int) -> Iterator[dict[str, object]]:
+    rng, noise = random.Random(0), np.random.default_rng(0)
+    prose = Prose(rng)
+    system_prompts = [prose(shape.system_words) for _ in range(shape.templates)]
+    entries: list[list[tuple]] = [[] for _ in system_prompts]
     for row in range(rows):
-        model = rng.randrange(MODELS)
-        hit = bool(entries[model]) and rng.random() < 0.4
+        template = rng.randrange(shape.templates) if row > 1 else 0
+        model, stored = f"model-{template % MODELS}", entries[template]
+        is_due = row % 2 == 1 if shape.hit_share is None else rng.random() < shape.hit_share
+        hit = bool(stored) and (is_due or row == 1)
         messages = [
-            {"role": "system", "content": system_prompts[model]},
-            {"role": "user", "content": prose(rng.randint(10, 110))},
+            {"role": "system", "content": system_prompts[template]},
+            {"role": "user", "content": prose(rng.randint(10, shape.most_words))},
         ]
-        request = orjson.dumps({"model": f"model-{model}", "messages": messages}).decode()
+        request = orjson.dumps({"model": model, "messages": messages}).decode()
+        vector = noise.standard_normal(shape.dimensions, np.float32)
         if hit:
-            stored_request, response = rng.choice(entries[model][-2000:])
-            request = stored_request if model % 2 else request
+            stored_request, response, stored_vector = rng.choice(stored)
+            is_repeat = shape.repeats and template % 2
+            request = stored_request if is_repeat else request
+            vector = stored_vector + (0 if is_repeat else 0.1) * vector
         else:
             message = {"role": "assistant", "content": prose(rng.randint(30, 120))}
             choice = {"index": 0, "message": message, "finish_reason": "stop"}
             response = orjson.dumps({"id": f"chatcmpl-{row:x}", "choices": [choice]}).decode()
-            entries[model].append((request, response))
-            del entries[model][:-2000]
+            stored.append((request, response, vector))
+            del stored[:-2000]
         yield {
             "request_id": f"req-{row}",
             "timestamp": START + timedelta(seconds=86_000 * row / rows),
-            "model": f"model-{model}",
-            "tenant": f"tenant-{model}",
+            "model": model,
+            "tenant": f"tenant-{template % MODELS}",
             "user": f"user-{rng.randrange(5000)}",
             "cache_hit": hit,
             "request_body": request,
             "response_body": response,
-        }
+        } | ({"vector": pl.Series(vector)} if shape.dimensions else {})
 
 
-def write(rows: int, path: Path) -> None:
-    records = generate(rows)
-    schema = pl.DataFrame(list(generate(1))).to_arrow().schema
+def write(shape: Shape, rows: int, path: Path) -> None:
+    records = generate(shape, rows)
+    schema = pl.DataFrame(list(generate(shape, 1))).to_arrow().schema
     with pq.ParquetWriter(path, schema, compression="zstd") as writer:
-        while group := [record for _, record in zip(range(ROWS_PER_GROUP), records, strict=False)]:
+        while group := list(islice(records, ROWS_PER_GROUP)):
             writer.write_table(pl.DataFrame(group).to_arrow())
 
 
 if __name__ == "__main__":
-    write(int(sys.argv[1]), Path(sys.argv[2]))
+    write(SHAPES[sys.argv[1]], int(sys.argv[2]), Path(sys.argv[3]))

@@ -1,6 +1,11 @@
-"""The five columns of the incident: incident_query.py chdb|duckdb LOG, or table FOLDER"""
+"""The incident's five columns: incident_query.py chdb|duckdb LOG, or table FOLDER
 
+With `tally`, chdb runs cachelint's own query on LOG.
+"""
+
+import re
 import sys
+from pathlib import Path
 
 CLICKHOUSE = """
 SELECT model, count() AS requests, countIf(cache_hit) AS hits,
@@ -25,5 +30,10 @@ else:
 
     if engine == "table":
         print(chdb.connect(place).query(CLICKHOUSE.format("request_logs")))
+    elif engine == "tally":
+        sql = (Path(__file__).parents[2] / "queries/tally.sql").read_text()
+        sql = re.sub(r"now\(\) - INTERVAL \d+ \w+", "toDateTime(0)", sql)
+        sql = sql.replace("FROM request_logs", "FROM file({log:String})")
+        print(chdb.query(sql, params={"log": place}))
     else:
         print(chdb.query(CLICKHOUSE.format("file({log:String})"), params={"log": place}))

@@ -1,0 +1,155 @@
+"""cachelint beside each baseline, as the tables of docs/performance.md. It takes about an hour."""
+
+import argparse
+import json
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from processes import Timing, best, cachelint, generated, once, script
+
+MINI = "sentence-transformers/all-MiniLM-L6-v2"
+MPNET = "sentence-transformers/all-mpnet-base-v2"
+ALL_TIME = ("--since", "2000-01-01")
+BENCHMARKS: dict[str, Callable[[argparse.Namespace], None]] = {}
+
+
+def benchmark(run: Callable[[argparse.Namespace], None]) -> None:
+    BENCHMARKS[run.__name__] = run
+
+
+def row(work: str, ours: Timing, baseline: str, theirs: Timing) -> None:
+    ratio = theirs.seconds / ours.seconds
+    speed = f"{ratio:.1f}x as fast" if ratio >= 1 else f"{1 / ratio:.1f}x its time"
+    print(f"| {work} | {ours} | {baseline} | {theirs} | {speed} |", flush=True)
+
+
+@benchmark
+def start(options: argparse.Namespace) -> None:
+    typer = best(sys.executable, "-c", "import typer")
+    row("`--help`", best(*cachelint("--help")), "`import typer`", typer)
+
+
+@benchmark
+def files(options: argparse.Namespace) -> None:
+    log = generated(options.folder, "usual", 1_000_000)
+    ours = best(*cachelint("diversity", log))
+    for engine, name in (("chdb", "chdb"), ("duckdb", "DuckDB"), ("tally", "chdb on `tally.sql`")):
+        theirs = best(*script("baselines/incident_query.py", engine, log))
+        row("`diversity`, 1M rows", ours, name, theirs)
+    audit = once(*cachelint("audit", log, "--no-model"))
+    row("`audit --no-model`, 1M rows", audit, "`diversity`", ours)
+    sample = best(*cachelint("audit", log, "--no-model", "--sample", 10_000))
+    row("The same, `--sample 10000`", sample, "`diversity`", ours)
+
+
+@benchmark
+def table(options: argparse.Namespace) -> None:
+    folder = options.folder / "clickhouse"
+    if not folder.exists():
+        once(*script("load_table.py", generated(options.folder, "usual", 1_000_000), 10, folder))
+    theirs = best(*script("baselines/incident_query.py", "table", folder))
+    for command in ("diversity", "collapse"):
+        ours = once(*cachelint(command, f"chdb://{folder}", *ALL_TIME))
+        row(f"`{command}`, a table of 10M rows", ours, "The incident's query", theirs)
+
+
+def _replay(options: argparse.Namespace, name: str, model: str, threshold: float) -> Timing:
+    log = options.logs / f"{name}.parquet"
+    flags = ["--labels", log.with_suffix(".labels.parquet"), "--embedder", model]
+    flags += ["--policy", "raw", "--threshold", threshold, "--format", "json"]
+    shutil.rmtree(os.environ["CACHELINT_CACHE_DIR"], ignore_errors=True)
+    first, second = once(*cachelint("replay", log, *flags)), best(*cachelint("replay", log, *flags))
+    theirs = once(*script("baselines/encode_and_search.py", log, model, threshold))
+    _same_hits(first, sum(json.loads(theirs.output)))
+    row(f"`replay` of `{name}`, first run", first, "A batched script", theirs)
+    row("The same, second run", second, "A batched script", theirs)
+    row("`overlap`: 50 thresholds", best(*cachelint("overlap", log, *flags)), "That run", second)
+    return first
+
+
+def _same_hits(ours: Timing, theirs: int) -> None:
+    if (hits := json.loads(ours.output)["policies"][0]["hits"]) != theirs:
+        print(f"The next rows compare {hits} hits with the baseline's {theirs}.")
+
+
+@benchmark
+def mixed(options: argparse.Namespace) -> None:
+    _replay(options, "mixed", MPNET, 0.95)
+
+
+@benchmark
+def faq(options: argparse.Namespace) -> None:
+    ours, log = _replay(options, "faq", MINI, 0.8), options.logs / "faq.parquet"
+    theirs = once(*script("baselines/gptcache_replay.py", log, MINI, 0.8, 1_000_000))
+    (options.folder / "gptcache-hits.json").write_text(theirs.output)
+    _same_hits(ours, sum(json.loads(theirs.output)))
+    row("`replay` of `faq`, first run", ours, "GPTCache", theirs)
+
+
+@benchmark
+def search(options: argparse.Namespace) -> None:
+    log = generated(options.folder, "vectors", 200_000)
+    flags = "--policy", "raw", "--embedder", "column:vector", "--no-model", "--format", "json"
+    ours = once(*cachelint("replay", log, *flags))
+    theirs = once(*script("baselines/faiss_search.py", log))
+    _same_hits(ours, 100_000)
+    whole = theirs._replace(seconds=theirs.seconds + float(theirs.output))
+    row("`replay`, 200,000 vectors", ours, "FAISS (estimated)", whole)
+
+
+@benchmark
+def extraction(options: argparse.Namespace) -> None:
+    print(once(*script("extraction.py")).output, end="", flush=True)
+
+
+@benchmark
+def scale(options: argparse.Namespace) -> None:
+    vectors = ("--embedder", "column:vector", "--policy", "raw", "--no-model")
+    with tempfile.TemporaryDirectory() as out:
+        commands = {
+            "diversity": (),
+            "collapse": (),
+            "inspect": (),
+            "pull": ("--output", f"{out}/pulled.parquet"),
+            "audit": ("--no-model",),
+            "explain": ("req-1", "--no-model"),
+            "label": ("--no-model", "--export", f"{out}/sheet.csv", "-o", f"{out}/labels.csv"),
+            "replay": (*vectors, "--policy", "fingerprint"),
+            "overlap": vectors,
+            "gate": ("--policy", "fingerprint", "--no-model"),
+            "tune": ("--no-model", "--output", f"{out}/policy.toml"),
+            "report": ("--no-model", "--output", f"{out}/report.html"),
+        }
+        shapes = {"templates": 5_000, "giant": 5_000, "long": 500, "unique": 5_000}
+        print(f"\n| command | {' | '.join(shapes)} |")
+        for command, flags in commands.items():
+            cells = []
+            for shape, rows in shapes.items():
+                timings = []
+                for size in (rows, 10 * rows):
+                    Path(out, "sheet.csv").unlink(missing_ok=True)
+                    log = generated(options.folder, shape, size)
+                    timings.append(str(once(*cachelint(command, log, *flags))))
+                cells.append(" → ".join(timings))
+            print(f"| `{command}` | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help=f"Default: all of {', '.join(BENCHMARKS)}.")
+    parser.add_argument("--folder", type=Path, default=Path("out"), help="For generated logs.")
+    parser.add_argument("--logs", type=Path, help="The folder of mixed.parquet and faq.parquet.")
+    options = parser.parse_args()
+    options.folder = options.folder.resolve()
+    options.folder.mkdir(parents=True, exist_ok=True)
+    os.environ["CACHELINT_CACHE_DIR"] = str(options.folder / "store")
+    print("| work | cachelint | baseline | its figures | cachelint is or takes |")
+    for name in options.names or BENCHMARKS:
+        if name in ("mixed", "faq") and not options.logs:
+            print(f"{name} is skipped without --logs.", file=sys.stderr)
+        else:
+            BENCHMARKS[name](options)
