@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from cachelint.pipeline.llm import LanguageModel
 
 CORRECT, WRONG, UNSURE = "correct", "wrong", "unsure"
+_RUNS_A_STRATUM = 5
 _MISMATCH_TOPICS = (Topic.KEY, Topic.EMBEDDING)
 
 
@@ -36,6 +37,7 @@ class Judgement:
     - `exposes`: a leak, or personal data served to someone else.
     - `maybe_leak`: a scope is half known.
     - `expected_wrong`: 1 if mismatched; past the model's budget, the share in its stratum.
+    - `stands_for`: 1 or, past that budget, more for the pairs that it read and 0 for the rest.
     - `undecided`: no label, rule or sameness settles its fit.
     - `band`: its stratum, if a labelled sample can speak for it; `sample_weight` if it is in one.
     """
@@ -79,13 +81,19 @@ class Judge:
         return self.judge(frame, **how)
 
     def judge_all(self, frames: Sequence[pl.DataFrame], typical: int = 0) -> list[pl.DataFrame]:
-        """The verdicts of several runs, judged once where they share pairs.
+        """The verdicts of several runs, loosest first, judged once where they share pairs.
 
         `typical` is the run that a cache really made. Looser ones would all look collapsed.
         """
-        distinct = pl.concat([frames[typical], *frames]).unique(maintain_order=True)
-        is_typical = pl.int_range(len(distinct), eager=True) < len(frames[typical])
-        verdicts = self.judge(distinct, typical=is_typical).verdicts
+        strictest_first = [
+            each.with_columns(stratum=pl.lit(at // _RUNS_A_STRATUM + 1, pl.UInt32))
+            for at, each in enumerate(reversed(frames))
+        ]
+        served = frames[typical].with_columns(stratum=pl.lit(0, pl.UInt32))
+        distinct = pl.concat([served, *strictest_first]).unique(
+            served.columns[:-1], keep="first", maintain_order=True
+        )
+        verdicts = self.judge(distinct.drop("stratum"), strata=distinct["stratum"]).verdicts
         names = ["hit", "origin"]
         return [
             each.select(names).join(verdicts, on=names, maintain_order="left") for each in frames
@@ -96,16 +104,15 @@ class Judge:
         frame: pl.DataFrame,
         logged: bool = False,
         explain: bool = False,
-        typical: pl.Series | None = None,
+        strata: pl.Series | None = None,
         model_reads: pl.Series | None = None,
         trust_llm: bool = True,
     ) -> Judgement:
         """Judge `logged_pairs` or `replayed_pairs`. With `explain`, also find out why.
 
-        `typical` marks the pairs that a cache really served, where others are among them.
         `model_reads` keeps the model to some of the pairs.
         """
-        pairs = Pairs(frame, self.traffic, self.settings, self.models, typical)
+        pairs = Pairs(frame, self.traffic, self.settings, self.models, strata)
         label = self.labels.of_pairs(frame, logged, trust_llm)
         outcomes: dict[str, Outcome] = {}
         skipped: dict[str, str] = {}
@@ -206,9 +213,9 @@ def _fit(
     estimated = pl.when(~is_labelled).then("share_in_stratum")
     weight = pl.when(is_open).then("sample_weight")
     # A sample from one day of a longer log stands for no more hits than it was drawn from.
-    stands_for = weight.sum() + 3 * (weight * (weight - 1)).sum().sqrt()
+    drawn_from = weight.sum() + 3 * (weight * (weight - 1)).sum().sqrt()
     return table.select(
-        *("hit", "origin", "origin_known", "fit"),
+        *("hit", "origin", "origin_known", "fit", "stands_for"),
         fit_basis=pl.when(is_labelled).then("label_basis").otherwise("fit_basis"),
         p_wrong=pl.coalesce(
             pl.when(~is_labelled).then("p_wrong"), pl.when(pl.col("fit") != UNSURE).then(is_wrong)
@@ -219,7 +226,7 @@ def _fit(
         band=pl.when(is_open).then(band(pl.col("p_wrong"))),
         sample_weight=weight,
         sample_wrong=~pl.col("label"),
-        covered_share=(stands_for / is_open.sum()).clip(0, 1),
+        covered_share=(drawn_from / is_open.sum()).clip(0, 1),
     )
 
 

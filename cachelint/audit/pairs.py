@@ -65,13 +65,14 @@ class Pairs:
         traffic: Traffic,
         settings: AuditSettings,
         models: Models,
-        typical: pl.Series | None = None,
+        strata: pl.Series | None = None,
     ) -> None:
         self.frame = frame
         self.traffic = traffic
         self.settings = settings
         self.models = models
-        self._typical = ~self.none if typical is None else typical
+        self.strata = self.none.cast(pl.UInt32) if strata is None else strata
+        """0 for the pairs that a cache really served. Those of a sweep go by how close they are."""
         self.mismatched = self.none
         """Set by the judge before it asks the rules that only explain."""
 
@@ -133,7 +134,7 @@ class Pairs:
 
     @cached_property
     def unrelated(self) -> pl.Series:
-        typical = set(self.difference_number.filter(self._typical).drop_nulls())
+        typical = set(self.difference_number.filter(self.strata == 0).drop_nulls())
         unrelated = find_unrelated(self.differences, typical)
         return _tested(self.difference_number, None, unrelated.__getitem__)
 

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from cachelint.audit.judge import CORRECT, WRONG, Judge
+from cachelint.audit.judge import CORRECT, UNSURE, WRONG, Judge
 from cachelint.audit.rates import Rate, rate_of
 from cachelint.audit.settings import AuditSettings
 from cachelint.log.source import Coverage, LogSource
 from cachelint.pipeline.models import Models
 from cachelint.pipeline.policy import Policy
 from cachelint.pipeline.policy_file import load_policy
+from cachelint.replay.cache import Floats
 from cachelint.replay.lookups import replayable, traffic_for
 from cachelint.replay.trial import Trial
 
@@ -94,23 +94,27 @@ def _measure(policy: Policy, judge: Judge, rows: pl.DataFrame, budget: float) ->
     thresholds = sorted({*THRESHOLDS, policy.threshold})
     neighbours, similarity = trial.nearest_earlier()
     formed = [run.pairs for run in trial.sweep(thresholds)]
-    *swept, nearest = judge.judge_all([*formed, neighbours], thresholds.index(policy.threshold))
+    nearest, *swept = judge.judge_all([neighbours, *formed], 1 + thresholds.index(policy.threshold))
     sweep = [
         Point(threshold, len(hits) / len(trial.rows), rate_of(hits))
         for threshold, hits in zip(thresholds, swept, strict=True)
     ]
     similarity, fit = similarity.clip(0, 1), nearest["fit"].to_numpy()
-    correct, wrong = similarity[fit == CORRECT], similarity[fit == WRONG]
-    unsure = similarity[(fit != CORRECT) & (fit != WRONG)]
-    counts = [np.histogram(each, BIN_EDGES)[0] for each in (correct, wrong, unsure)]
-    has_both = len(correct) > 0 and len(wrong) > 0
+    correct, wrong, unsure = (
+        nearest["stands_for"].to_numpy() * (fit == each) for each in (CORRECT, WRONG, UNSURE)
+    )
+    counts = [
+        np.histogram(similarity, BIN_EDGES, weights=each)[0].round().astype(int)
+        for each in (correct, wrong, unsure)
+    ]
+    has_both = correct.any() and wrong.any()
     return PolicyOverlap(
         policy,
         correct=counts[0].tolist(),
         wrong=counts[1].tolist(),
         unsure=counts[2].tolist(),
-        auc=_auc(correct, wrong) if has_both else None,
-        overlap=float(np.minimum(counts[0] / len(correct), counts[1] / len(wrong)).sum())
+        auc=_auc(similarity, correct, wrong) if has_both else None,
+        overlap=float(np.minimum(counts[0] / counts[0].sum(), counts[1] / counts[1].sum()).sum())
         if has_both
         else None,
         sweep=sweep,
@@ -121,11 +125,13 @@ def _measure(policy: Policy, judge: Judge, rows: pl.DataFrame, budget: float) ->
     )
 
 
-def _auc(correct: NDArray[np.float64], wrong: NDArray[np.float64]) -> float:
+def _auc(similarity: Floats, correct: Floats, wrong: Floats) -> float:
+    """`correct` and `wrong` are each pair's weight as such."""
     # Rounded, so that texts the embedder cannot tell apart tie.
-    ordered, scores = np.sort(wrong.round(5)), correct.round(5)
-    beaten = np.searchsorted(ordered, scores, "left") + np.searchsorted(ordered, scores, "right")
-    return float(beaten.mean() / 2 / len(wrong))
+    _, rank = np.unique(similarity.round(5), return_inverse=True)
+    tied = np.bincount(rank, wrong)
+    beaten = tied.cumsum() - tied / 2
+    return float(beaten[rank] @ correct / correct.sum() / wrong.sum())
 
 
 def _nearest_within(
