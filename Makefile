@@ -1,17 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 TORCH := torch==2.13.0
-SAMPLE := sample_data/incident.parquet
-LABELS := --labels sample_data/incident.labels.parquet
+SAMPLE := @sample --labels @sample
 
-.PHONY: demo test lint install
+.PHONY: demo test lint install browser
 
 demo: install
-	$(BIN)/cachelint diversity $(SAMPLE)
-	$(BIN)/cachelint replay $(SAMPLE) $(LABELS)
-	$(BIN)/cachelint overlap $(SAMPLE) $(LABELS) --output out/overlap.png
+	mkdir -p out
+	$(BIN)/cachelint diversity @sample
+	$(BIN)/cachelint replay $(SAMPLE)
+	$(BIN)/cachelint overlap $(SAMPLE) --output out/overlap.png
+	$(BIN)/cachelint report $(SAMPLE) --output out/report.html
 
-test: lint
+test: lint browser
 	$(BIN)/pytest
 
 lint: install
@@ -19,6 +20,13 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The report's tests need Chromium: the system's, Debian's if we may install it, or Playwright's.
+browser: install
+	@command -v chromium >/dev/null \
+		|| { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq chromium >/dev/null \
+			&& command -v chromium >/dev/null; } \
+		|| $(BIN)/playwright install chromium
 
 install: .venv/installed
 

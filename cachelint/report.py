@@ -22,7 +22,7 @@ from cachelint.triage.collapse import Collapse, collapse
 from cachelint.triage.diversity import Diversity, diversity
 
 DEFAULT_SAMPLE = 50_000
-_ENTRIES = 25
+_ENTRIES = 12
 _EXAMPLES = 2
 _MOST_BARS = 60
 _STEPS = [timedelta(seconds=each) for each in (1, 10, 60, 300, 900, 1800, 3600, 10_800, 21_600)]

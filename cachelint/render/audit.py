@@ -190,5 +190,8 @@ def unchecked_notes(result: Audit) -> list[str]:
     if rate.unsure and not result.used_model:
         notes.append("No model read the unsure hits, because of --no-model.")
     if by_model and not rate.sampled and rate.undecided > 0.05 * rate.hits:
-        notes.append("The model's verdicts move the rate; `cachelint label` narrows the interval.")
+        notes.append(
+            f"{rate.undecided:,} hits are unsure or have only the model's verdict, which moves "
+            "the rate but not the interval. `cachelint label` narrows that."
+        )
     return notes

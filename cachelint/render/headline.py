@@ -48,8 +48,8 @@ def _verdict(audit: Audit, budget: float) -> tuple[Tone, str]:
         also = beside_the_rate(rate)
         return (
             "bad",
-            f"The cache served wrong answers: {rate.wrong:,} of "
-            f"{hits}{f', with {also}' if also else ''}.",
+            f"{rate.wrong:,} of {hits} {'was' if rate.wrong == 1 else 'were'} wrong"
+            f"{f', with {also}' if also else ''}.",
         )
     if rate.wrong or rate.unsure or (rate.undecided and rate.at_most > budget):
         found = (
@@ -117,6 +117,6 @@ def _change(report: Report, audit: Audit) -> list[str]:
             f"Replayed with the {best.policy.name} policy, the cache serves "
             f"{counted(figures.rate.correct, 'correct answer')} "
             f"and {figures.rate.wrong:,} wrong, at a hit rate of {percent(figures.hit_rate)}. "
-            f"The log has {rate.correct:,} and {rate.wrong:,}."
+            f"The logged cache served {rate.correct:,} correct and {rate.wrong:,} wrong."
         )
     return lines

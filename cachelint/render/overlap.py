@@ -91,9 +91,9 @@ def overlap_sentence(result: PolicyOverlap, budget: float) -> str:
         return "No threshold serves anything: no request comes near an earlier one."
     best = min(serving, key=lambda point: point.rate.false_positive_rate or 0)
     return (
-        f"No threshold would do: at best, at {best.threshold:g}, "
+        f"No threshold would do: even the best ({best.threshold:g}) leaves "
         f"{percent(best.rate.false_positive_rate)} of hits "
-        f"are wrong ({percent_range(best.rate.interval)}; basis: "
+        f"wrong ({percent_range(best.rate.interval)}; basis: "
         f"{basis_phrase(best.rate.basis)}), against a budget of {limit}."
     )
 

@@ -51,7 +51,7 @@ def saved(figure: Figure, format: str) -> bytes:
 
 def overlap_plot(result: Overlap, format: str) -> bytes:
     with styled():
-        figure = Figure(figsize=(11, 3.9 * len(result.policies)), layout="constrained")
+        figure = Figure(figsize=(11, 4.3 * len(result.policies)), layout="constrained")
         rows = figure.subfigures(len(result.policies), squeeze=False)[:, 0]
         for row, each in zip(rows, result.policies, strict=True):
             heading = printable(f"{overlap_title(each)}. {overlap_sentence(each, result.budget)}")
@@ -67,7 +67,7 @@ def overlap_plot(result: Overlap, format: str) -> bytes:
 def panel(draw: Callable[..., None], *arguments: object, width: float = 5) -> bytes:
     """One plot, as SVG."""
     with styled():
-        figure = Figure(figsize=(width, 3.3), layout="constrained")
+        figure = Figure(figsize=(width, 3.6), layout="constrained")
         draw(figure.subplots(), *arguments)
         return saved(figure, "svg")
 
@@ -138,7 +138,7 @@ def draw_similarities(axes: Axes, result: PolicyOverlap) -> None:
     )
     axes.set_title(separation(result))
     axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
-    axes.legend(loc="upper left")
+    _legend_below(axes)
 
 
 def draw_sweep(axes: Axes, result: PolicyOverlap, budget: float) -> None:
@@ -156,7 +156,13 @@ def draw_sweep(axes: Axes, result: PolicyOverlap, budget: float) -> None:
     _mark_threshold(axes, result.policy.threshold)
     axes.set(ylim=(-0.02, 1.02), xlabel="threshold", title="A replay at each threshold")
     axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
-    axes.legend(loc="best")
+    _legend_below(axes)
+
+
+def _legend_below(axes: Axes) -> None:
+    axes.legend(
+        loc="upper center", bbox_to_anchor=(0.45, -0.2), ncols=3, columnspacing=1, fontsize=9
+    )
 
 
 def _mark_threshold(axes: Axes, threshold: float) -> None:

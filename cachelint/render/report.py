@@ -150,7 +150,7 @@ def _templates_table(templates: pl.DataFrame) -> Table:
     rows = [
         [
             row["workload"],
-            Span(percent(round(row["constant"], 2)), "strong"),
+            Span(f"{row['constant']:.0%}", "strong"),
             kind(row),
             *(number(row[name]) for name in ("requests", "hits", "wrong")),
         ]
