@@ -7,7 +7,7 @@ import polars as pl
 
 from cachelint.audit.judge import Judge
 from cachelint.audit.pairs import logged_pairs
-from cachelint.audit.rule import Rule, all_rules
+from cachelint.audit.rule import Rule, Severity, Topic, all_rules
 from cachelint.audit.settings import AuditSettings
 from cachelint.errors import InputError, NoEvidenceError
 from cachelint.log.source import Coverage, LogSource
@@ -77,6 +77,8 @@ def explain(
         for rule in all_rules()
         if (outcome := judgement.outcomes.get(rule.id))
         and (outcome.wrong[at] or outcome.unsure[at] or outcome.noted[at])
+        # These are about the workload, and not about this hit.
+        and not (rule.topic == Topic.WORTH and rule.severity == Severity.NOTE)
         and (rule.order < Rule.LAST_RESORT or rule.id == verdict["cause"])
     ]
     explanation = Explanation(

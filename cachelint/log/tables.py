@@ -151,7 +151,7 @@ def _scan_csv(place: Place, headers: set[str], unreadable: Unreadable) -> pl.Laz
     ]
     if not any(known):
         raise InputError(
-            f"{place} has no header line with a column such as {min(headers, key=len)}. "
+            f"{place} has no header line with a column that cachelint knows. "
             "Give Parquet, JSON, or CSV that starts with the names of its columns."
         )
     at = known.index(max(known))
