@@ -47,3 +47,9 @@ def test_too_little_evidence_writes_nothing(cli, write):
     result = cli("tune", write(repeating_log(3)), "--max-false-positive-rate", "0.01")
     assert (result.code, "cannot support" in result.text) == (3, True)
     assert Path("policy.toml").read_text() == "mine"
+
+
+def test_repeats_that_need_a_warm_cache_still_count(cli, write):
+    log = repeating_log(3, [f"Where is order {number}?" for number in range(60)])
+    assert cli("tune", write(log), "--no-model").code == 0
+    assert cli("gate", "log.parquet", "--policy", "policy.toml").code == 0
