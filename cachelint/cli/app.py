@@ -2,6 +2,7 @@
 
 import gc
 import io
+import logging
 import sys
 import traceback
 from typing import Annotated
@@ -74,6 +75,8 @@ def _about(
 def main(arguments: list[str] | None = None) -> None:
     # A log is millions of objects with no cycles, which the default would walk again and again.
     gc.set_threshold(200_000, 50, 100)
+    # With a read-only home folder it manages alone, but warns at length.
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -81,6 +84,9 @@ def main(arguments: list[str] | None = None) -> None:
     except CachelintError as error:
         warn(f"cachelint: {error}")
         sys.exit(error.exit_code)
+    except OSError as error:
+        warn(f"cachelint: {error}. Check the disk, and the folder for temporary files.")
+        sys.exit(2)
     except Exception:
         # Python would exit with 1, which a CI job reads as "the gate failed".
         traceback.print_exc()

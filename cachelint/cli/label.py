@@ -82,10 +82,10 @@ def label(
 
 def _ask_at_the_terminal(work: "Labelling", labeller: str) -> Iterator[tuple[bool | None, str]]:
     from cachelint.render.labels import question_blocks
-    from cachelint.render.terminal import print_blocks
+    from cachelint.render.terminal import for_terminal
 
     for question in work.questions():
-        print_blocks(question_blocks(question, len(work.sample)), to_error=True)
+        sys.stderr.write(for_terminal(question_blocks(question, len(work.sample)), to_error=True))
         while (key := _next_key()) not in _KEYS:
             if key in ("q", ""):
                 return

@@ -1,5 +1,6 @@
 """Results go to standard output; progress and warnings to standard error."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,7 +8,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 from cachelint.cli.options import option
-from cachelint.errors import NoEvidenceError
+from cachelint.errors import InputError, NoEvidenceError
 from cachelint.render.escape import printable
 
 if TYPE_CHECKING:
@@ -31,17 +32,28 @@ def show(view: "View", format: Format) -> None:
 
     match format:
         case Format.TABLE:
-            from cachelint.render.terminal import print_blocks
+            from cachelint.render.terminal import for_terminal
 
-            print_blocks(view.blocks)
+            emit(for_terminal(view.blocks))
         case Format.JSON:
-            sys.stdout.write(as_json(view.document))
+            emit(as_json(view.document))
         case Format.MARKDOWN:
-            sys.stdout.write(as_markdown(view.blocks))
+            emit(as_markdown(view.blocks))
         case Format.CSV:
-            sys.stdout.write(as_csv(view))
+            emit(as_csv(view))
             for warning in view.warnings:
                 warn(warning)
+
+
+def emit(text: str) -> None:
+    """A reader that stops early, such as `head`, must not change the exit code."""
+    try:
+        print(text, end="", flush=True)
+    except OSError as error:
+        # Or Python would fail again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise InputError(f"Cannot write the output: {error.strerror}.") from error
 
 
 def warn(message: str) -> None:
@@ -58,5 +70,5 @@ def json_even_if_empty(format: Format, *lists: str) -> Iterator[None]:
             from cachelint.render.formats import as_json
 
             empty = {"hits": 0, "summary": str(error)} | {name: [] for name in lists}
-            sys.stdout.write(as_json(empty))
+            emit(as_json(empty))
         raise

@@ -4,6 +4,7 @@ from typing import Annotated
 from cachelint.cli.judge_options import JudgeOptions
 from cachelint.cli.log_options import LogOptions
 from cachelint.cli.options import changed_flags, option
+from cachelint.cli.output import emit
 from cachelint.cli.policy_options import BudgetOption, PolicyOptions, SampleOption
 from cachelint.render.escape import printable
 
@@ -52,4 +53,4 @@ def report(
     )
     flags += ["--sample", str(sample)] * bool(sample)
     write_whole(output, report_page(result, log.command_line("report", *flags)).encode())
-    print(printable(f"{headline(result).sentence} Wrote {output}"))
+    emit(printable(f"{headline(result).sentence} Wrote {output}") + "\n")

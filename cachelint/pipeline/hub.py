@@ -71,6 +71,6 @@ def _download(repository: str, weights: bool) -> Path:
     except Exception as error:  # The hub's client raises its own, its HTTP library's and OSError.
         raise InputError(
             f"Cannot download the model {repository}: {first_line(error)}. "
-            "Check its name and the network, or name a local folder."
+            "Check its name and the network, copy it into HF_HOME, or judge with --no-model."
         ) from error
     return folder

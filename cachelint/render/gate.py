@@ -17,20 +17,18 @@ _TONES: dict[Outcome, Tone] = {
     Outcome.PASSED: "good",
 }
 _IDS_SHOWN = 20
-_CHECKS_SHOWN = 25
+_WORKLOADS_SHOWN = 5
 
 
 def gate_view(result: Gate) -> View:
     checks = sorted(result.checks, key=lambda check: list(Outcome).index(check.outcome))
+    hidden = [each.name for each in checks if each.name.startswith("workload ")][_WORKLOADS_SHOWN:]
     rows: list[list[Cell]] = [
         [Span(check.outcome, _TONES[check.outcome]), check.name, _message(check, _IDS_SHOWN)]
-        for check in checks[:_CHECKS_SHOWN]
+        for check in checks
+        if check.name not in hidden
     ]
-    title = (
-        f"The worst {_CHECKS_SHOWN} of {len(checks):,} checks"
-        if len(checks) > _CHECKS_SHOWN
-        else ""
-    )
+    title = f"JSON and JUnit have the checks of {len(hidden):,} more workloads" if hidden else ""
     blocks: list[Block] = [coverage_line(result.coverage), None] if result.coverage else []
     blocks += [
         Table(["", "check", "result"], rows, title, frozenset({0, 1, 2})),
@@ -82,9 +80,9 @@ def _message(check: Check, most: int) -> str:
 def _sentence(result: Gate) -> str:
     names = listing([check.name for check in result.checks if check.outcome == result.outcome], 4)
     return {
-        Outcome.PASSED: f"The gate passed {result.policy}.",
-        Outcome.FAILED: f"The gate failed {result.policy}, on {names}.",
+        Outcome.PASSED: f'The policy "{result.policy}" passed the gate.',
+        Outcome.FAILED: f'The policy "{result.policy}" failed the gate, on {names}.',
         Outcome.UNDECIDED: (
-            f"The gate did not pass {result.policy}: too little evidence on {names}."
+            f'The policy "{result.policy}" did not pass: too little evidence on {names}.'
         ),
     }[result.outcome]

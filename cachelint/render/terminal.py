@@ -24,10 +24,12 @@ _STYLES: dict[Tone, str] = {
 _WIDTH_OF_A_PIPE = 100
 
 
-def print_blocks(blocks: Iterable[Block], to_error: bool = False) -> None:
+def for_terminal(blocks: Iterable[Block], to_error: bool = False) -> str:
+    """At the width and in the colours that the stream can show."""
     console = Console(markup=False, emoji=False, highlight=False, stderr=to_error)
     if not console.is_terminal and "COLUMNS" not in os.environ:
         console.width = _WIDTH_OF_A_PIPE
+    console.begin_capture()
     for block in blocks:
         match block:
             case None:
@@ -41,6 +43,7 @@ def print_blocks(blocks: Iterable[Block], to_error: bool = False) -> None:
             case Lines():
                 for line in block.lines:
                     console.print(_text(line), soft_wrap=True)
+    return console.end_capture()
 
 
 def _print_table(console: Console, table: Table) -> None:
