@@ -1,5 +1,6 @@
 """Results go to standard output; progress and warnings to standard error."""
 
+import io
 import os
 import sys
 from collections.abc import Iterator
@@ -30,6 +31,8 @@ FormatOption = Annotated[
 def show(view: "View", format: Format) -> None:
     from cachelint.render.formats import as_csv, as_json, as_markdown
 
+    if format != Format.TABLE and isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     match format:
         case Format.TABLE:
             from cachelint.render.terminal import for_terminal

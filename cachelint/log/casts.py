@@ -1,5 +1,7 @@
 """Polars expressions that turn a column, however it was saved, into a field's own type."""
 
+import re
+
 import polars as pl
 
 from cachelint.errors import InputError
@@ -80,6 +82,8 @@ def cast_checked(name: str, column: pl.Expr, dtype: pl.DataType, kind: Kind) -> 
 
 
 def complaint(name: str, text: str, kind: Kind) -> str:
+    if kind == "time" and re.match(r"\d\d?/\d\d?/", text):
+        return f"{name} holds {text[:40]!r}, where day or month may come first; use 2026-07-06"
     return f"{name} holds {text[:40]!r}, which is not {_WANTED[kind]}"
 
 
@@ -125,6 +129,13 @@ def _parse_times(text: pl.Expr) -> pl.Expr:
     return pl.coalesce(
         iso.str.to_datetime(
             "%Y-%m-%dT%H:%M:%S%.f%#z", time_unit="us", time_zone="UTC", strict=False
+        ),
+        *(
+            text.str.extract(r"^(\d\d?[. ].*)").str.to_datetime(
+                f"{day}{clock}", time_unit="us", time_zone="UTC", strict=False
+            )
+            for day in ("%d.%m.%Y", "%d %b %Y")
+            for clock in (" %H:%M:%S%.f", " %H:%M", "")
         ),
         _from_epoch(text.str.extract(r"^(\d{9,}(?:\.\d+)?)$").cast(pl.Float64)),
         (in_uuid * 1000).cast(TIME),

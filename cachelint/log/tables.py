@@ -65,7 +65,9 @@ def read_table(
             ),
             *map(pl.selectors.by_name, rest),
         )
-    return frame.filter(pl.any_horizontal(pl.all().is_not_null()))
+    blank = pl.selectors.string().str.strip_chars().replace("", None)
+    has_content = frame.with_columns(blank).select(pl.any_horizontal(pl.all().is_not_null()))
+    return frame.filter(has_content.to_series())
 
 
 def format_by_name(name: str) -> str | None:

@@ -1,5 +1,6 @@
 """The real process, where the machine around it is unkind."""
 
+import json
 import os
 import pty
 import resource
@@ -10,6 +11,8 @@ import sys
 from pathlib import Path
 
 import pytest
+
+from tests.support.logs import collapsed_log
 
 COMMAND = [sys.executable, "-m", "cachelint"]
 GATE = ["gate", "@sample", "--policy", "exact", "--no-model", "--max-false-positive-rate"]
@@ -88,3 +91,9 @@ def test_no_color(no_color):
     shown = os.read(screen, 100_000)
     os.close(screen), os.close(terminal)
     assert (b"31m" in shown) == (not no_color)
+
+
+def test_json_is_utf8_in_any_locale(write):
+    log = write(collapsed_log(model="café"))
+    result = run("diversity", log, "--format", "json", env={"PYTHONIOENCODING": "ascii"})
+    assert json.loads(result.stdout)["groups"][0]["model"] == "café"

@@ -90,6 +90,8 @@ FILES = {
     "seconds.csv": lambda: _with(timestamp=_TIME.dt.epoch("ms") / 1000),
     "nanoseconds.csv": lambda: _with(timestamp=_TIME.dt.epoch("ns")),
     "no-zone.csv": lambda: _with(timestamp=_TIME.dt.strftime("%Y-%m-%d %H:%M:%S%.f")),
+    "dots.csv": lambda: _with(timestamp=_TIME.dt.strftime("%d.%m.%Y %H:%M:%S%.f")),
+    "months.csv": lambda: _with(timestamp=_TIME.dt.strftime("%d %b %Y %H:%M:%S%.f")),
     "tokyo.csv": lambda: _with(timestamp=_TIME.dt.convert_time_zone("Asia/Tokyo")),
     "no-extension": _csv,
 }
@@ -99,6 +101,11 @@ FILES = {
 def test_file_as_people_save_it(name):
     Path(name).write_bytes(FILES[name]())
     assert outcome(name) == expected()
+
+
+def test_slashes_leave_day_and_month_open(cli):
+    Path("log.csv").write_bytes(_with(timestamp=_TIME.dt.strftime("%d/%m/%Y %H:%M")))
+    cli("diversity", "log.csv").refused("day or month")
 
 
 @pytest.mark.parametrize("name", ["log.csv", "log.json"])
