@@ -1,6 +1,6 @@
 -- Links every hit to the miss that wrote its answer, then counts by group or by entry.
 -- `cachelint diversity` and `cachelint collapse` run this with their own input block.
--- One scan, no settings, no temporary table. A hash of 0 stands for "not logged".
+-- No settings, no temporary table. A hash of 0 stands for "not logged".
 WITH
 -- begin input
     false AS by_entry,  -- true lists the entries to evict
@@ -54,6 +54,69 @@ WITH
         JSONExtractString(content, 1, 'text'),
         content
     ) AS sole_text,
+    answered AS (
+        SELECT
+            *,
+            decoded_once(log_response_body) AS response_body,
+            JSONExtract(response_body, 'Tuple(
+                id String, responseId String, error String, type String,
+                choices Array(Tuple(message Tuple(
+                    content String, refusal String, function_call String,
+                    tool_calls Array(Tuple(function Tuple(name String, arguments String), custom String))
+                )))
+            )') AS response,
+            arrayMap(choice -> choice.message, response.choices) AS replies,
+            notEmpty(replies) AND position(response_body, '"message"') > 0 AS is_chat_answer,
+            -- Other providers' answers, bare messages and streams: their texts, without the envelope.
+            if(is_chat_answer, '', response_body) AS other_body,
+            match(other_body, '(?s)^\\s*([\\[{:]|data:|event:).*("role": ?"(assistant|model)"|"(choices|candidates|delta)":|"type": ?"(text|output_text|tool_call|function_call)")')
+                AS is_other_answer,
+            arrayStringConcat(arrayMap(quoted -> JSONExtractString(quoted), extractAll(
+                if(is_other_answer, other_body, ''),
+                '"(?:text|content|refusal|name|arguments|partial_json)": ?("(?:[^"\\\\]|\\\\.)*")'
+            ))) AS other_text,
+            if(
+                match(other_body, '"(?:input|args|arguments)": ?[{"]') AND NOT match(other_body, '"(?:choices|object)":'),
+                replaceRegexpAll(other_body, '"(?:\\w*(?:id|Id)|usage\\w*|metrics)": ?("[^"]*"|\\{[^{}]*\\})', ''),
+                ''
+            ) AS other_calls,
+            multiIf(is_chat_answer, replies[1].content, is_other_answer, other_text, response_body) AS answer_text,
+            multiIf(
+                is_placeholder(response_body) OR response.type = 'encrypted'
+                    OR (length(answer_text) <= 64
+                        AND match(substring(answer_text, 1, 64), '(?i)^(\\{"text": ?")?\\W{0,3}redacted([-_ ]by[-_ ]\\w+)?\\W{0,3}$')),
+                    if(log_response_hash = '', 0, cityHash64(log_response_hash)),
+                is_chat_answer AND (length(replies) > 1 OR answer_text = '' OR notEmpty(replies[1].tool_calls)),
+                    cityHash64(replies),
+                is_other_answer AND other_calls != '', cityHash64(other_calls),
+                response.error != '' AND hasAll(error_keys, JSONExtractKeys(other_body)), cityHash64(response.error),
+                cityHash64(answer_text)
+            ) AS answer,
+            multiIf(
+                log_response_id != '', log_response_id,
+                NOT (is_chat_answer OR is_other_answer OR response.error != ''), '',
+                response.id != '', response.id,
+                match(other_body, '"(?:delta|candidates)":'), extract(other_body, '"(?:id|responseId|response_id)": ?"([^"]+)"'),
+                ''
+            ) AS answer_id
+        FROM log
+        -- Always true. What is used only inside conditions would be parsed again for each use.
+        WHERE NOT ignore(replies, other_text, other_calls)
+    ),
+    -- Most misses before the window are no hit's origin, and need no more work.
+    leads AS (
+        SELECT arrayJoin([answer, cityHash64(if(log_origin_id != '', log_origin_id, answer_id))]) AS lead
+        FROM answered
+        WHERE log_cache_hit AND lead NOT IN (0, cityHash64(''))
+    ),
+    reachable AS (
+        SELECT *
+        FROM answered
+        WHERE log_selected OR arrayExists(
+            key -> key GLOBAL IN (SELECT lead FROM leads),
+            [answer, cityHash64(answer_id), cityHash64(log_request_id)]
+        )
+    ),
     parsed AS (
         SELECT
             *,
@@ -79,31 +142,8 @@ WITH
                 roles, blank
             ) AS is_blank_chat,
             cityHash64(roles, contents, arrayMap(m -> cityHash64(mapSort(mapFilter((k, v) -> matters(k, v), m))), extras))
-                AS messages_key,
-            decoded_once(log_response_body) AS response_body,
-            JSONExtract(response_body, 'Tuple(
-                id String, responseId String, error String, type String,
-                choices Array(Tuple(message Tuple(
-                    content String, refusal String, function_call String,
-                    tool_calls Array(Tuple(function Tuple(name String, arguments String), custom String))
-                )))
-            )') AS response,
-            arrayMap(choice -> choice.message, response.choices) AS replies,
-            notEmpty(replies) AND position(response_body, '"message"') > 0 AS is_chat_answer,
-            -- Other providers' answers, bare messages and streams: their texts, without the envelope.
-            if(is_chat_answer, '', response_body) AS other_body,
-            match(other_body, '(?s)^\\s*([\\[{:]|data:|event:).*("role": ?"(assistant|model)"|"(choices|candidates|delta)":|"type": ?"(text|output_text|tool_call|function_call)")')
-                AS is_other_answer,
-            arrayStringConcat(arrayMap(quoted -> JSONExtractString(quoted), extractAll(
-                if(is_other_answer, other_body, ''),
-                '"(?:text|content|refusal|name|arguments|partial_json)": ?("(?:[^"\\\\]|\\\\.)*")'
-            ))) AS other_text,
-            if(
-                match(other_body, '"(?:input|args|arguments)": ?[{"]') AND NOT match(other_body, '"(?:choices|object)":'),
-                replaceRegexpAll(other_body, '"(?:\\w*(?:id|Id)|usage\\w*|metrics)": ?("[^"]*"|\\{[^{}]*\\})', ''),
-                ''
-            ) AS other_calls
-        FROM log
+                AS messages_key
+        FROM reachable
     ),
     keyed AS (
         SELECT
@@ -143,28 +183,9 @@ WITH
                     'litellm_truncated|\\.\\.\\. \\(truncated \\d+ chars\\)|truncated by litellm|\\[base64_data truncated|\\[truncated\\]"|"(?:contents?|text|system|input|prompt)": ?"\\W{0,3}(?i:redacted)(?:[-_ ]\\w+){0,2}\\W{0,3}"'))
                 OR (is_other_api AND match(request_body, '"(?:contents|input|prompt)": ?(""|\\[\\])'))
                 AS partial,
-            multiIf(is_chat_answer, replies[1].content, is_other_answer, other_text, response_body) AS answer_text,
-            multiIf(
-                is_placeholder(response_body) OR response.type = 'encrypted'
-                    OR (length(answer_text) <= 64
-                        AND match(substring(answer_text, 1, 64), '(?i)^(\\{"text": ?")?\\W{0,3}redacted([-_ ]by[-_ ]\\w+)?\\W{0,3}$')),
-                    if(log_response_hash = '', 0, cityHash64(log_response_hash)),
-                is_chat_answer AND (length(replies) > 1 OR answer_text = '' OR notEmpty(replies[1].tool_calls)),
-                    cityHash64(replies),
-                is_other_answer AND other_calls != '', cityHash64(other_calls),
-                response.error != '' AND hasAll(error_keys, JSONExtractKeys(other_body)), cityHash64(response.error),
-                cityHash64(answer_text)
-            ) AS answer,
-            multiIf(
-                log_response_id != '', log_response_id,
-                NOT (is_chat_answer OR is_other_answer OR response.error != ''), '',
-                response.id != '', response.id,
-                match(other_body, '"(?:delta|candidates)":'), extract(other_body, '"(?:id|responseId|response_id)": ?"([^"]+)"'),
-                ''
-            ) AS answer_id
+            answer, answer_id
         FROM parsed
-        -- Always true. What is used only inside conditions would be parsed again for each use.
-        WHERE NOT ignore(fields, messages_key, is_blank_chat, is_chat, replies, other_text, other_calls)
+        WHERE NOT ignore(fields, messages_key, is_blank_chat, is_chat)
     ),
     -- A hit names its origin by the logged link or a reused response id: its ticket.
     -- Where links are logged, a miss answers to its request id too, through a copy of its row.
