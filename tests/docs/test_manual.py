@@ -12,6 +12,7 @@ import typer
 from cachelint.audit.rule import all_rules
 from cachelint.cli.app import app
 from cachelint.pipeline.policy_file import built_in_policies
+from tests.support.logs import repeating_log
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -36,11 +37,13 @@ LINES = [
 
 
 @pytest.mark.parametrize("line", dict.fromkeys(LINES))
-def test_command(line, cli):
+def test_command(line, cli, write):
     _, command, *arguments = shlex.split(line.partition(" > ")[0], comments=True)
     flags = {flag for parameter in COMMANDS[command].params for flag in parameter.opts}
     assert {word for word in arguments if word.startswith("--")} <= flags
-    if re.search("@sample|@starter", line):
+    if re.search(rf"{command} (traffic.parquet|@sample|--)", line):
+        write(repeating_log(20), "traffic.parquet")
+        Path("policy.toml").write_text('format_version = 1\nbased_on = "fingerprint"')
         expected = re.search(r"# exits (\d)", line)
         result = cli(command, *arguments)
         assert result.code == (int(expected[1]) if expected else 0), result.text
