@@ -152,3 +152,11 @@ def test_a_stand_in_and_the_unit_are_named(cli, write):
 def test_a_sample_is_the_latest_stretch(replayed):
     result = replayed(repeating_log(3), "exact", "--sample", "20")
     assert (result["requests"], result["hits"]) == (20, 10)
+
+
+def test_the_pairs_that_the_model_read_stand_for_the_rest(ask, write):
+    log = write(faq(random.Random(1), 120)[0])
+    flags = "--policy", "extract", "--threshold", 1, "--max-model-pairs", 2500, *SMALL
+    histogram = ask("overlap", log, *flags)["policies"][0]["histogram"]
+    counted = sum(sum(histogram[each]) for each in ("correct", "wrong", "unsure"))
+    assert counted == pytest.approx(119, rel=0.2)

@@ -188,3 +188,17 @@ def test_no_model_library_is_imported():
     imported = subprocess.run(run, capture_output=True, text=True, check=True).stderr
     assert "polars" in imported
     assert not any(name in imported for name in ("torch", "transformers", "sklearn", "matplotlib"))
+
+
+@pytest.mark.parametrize("lead", ["answer", "response_id", "origin_id"])
+def test_any_one_lead_finds_an_origin_before_the_window(group, lead):
+    log = Log()
+    origin = log.miss(UNRELATED[0], completion("Yes.", "first"), origin_id=None)
+    reply = completion(
+        "Yes." if lead == "answer" else "Yes!", "first" if lead == "response_id" else "new"
+    )
+    link = origin["request_id"] if lead == "origin_id" else None
+    log.hit(
+        UNRELATED[0], {"response_body": json.dumps(reply)}, origin_id=link, after=timedelta(days=3)
+    )
+    assert group(log, "--since", "2026-03-04")["status"] == "ok"
