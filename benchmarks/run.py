@@ -51,10 +51,14 @@ def table(options: argparse.Namespace) -> None:
     folder = options.folder / "clickhouse"
     if not folder.exists():
         once(*script("load_table.py", generated(options.folder, "usual", 1_000_000), 10, folder))
-    theirs = best(*script("baselines/incident_query.py", "table", folder))
+    theirs = best(*script("baselines/incident_query.py", "table", folder, ALL_TIME[1]))
     for command in ("diversity", "collapse"):
         ours = once(*cachelint(command, f"chdb://{folder}", *ALL_TIME))
         row(f"`{command}`, a table of 10M rows", ours, "The incident's query", theirs)
+    last_day = "2026-05-21"
+    ours = once(*cachelint("diversity", f"chdb://{folder}", "--since", last_day))
+    theirs = best(*script("baselines/incident_query.py", "table", folder, last_day))
+    row("`diversity`, the last of its ten days", ours, "The incident's query", theirs)
 
 
 def _replay(options: argparse.Namespace, name: str, model: str, threshold: float) -> Timing:

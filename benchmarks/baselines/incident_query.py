@@ -1,4 +1,4 @@
-"""The incident's five columns: incident_query.py chdb|duckdb LOG, or table FOLDER
+"""The incident's five columns: incident_query.py chdb|duckdb LOG, or table FOLDER SINCE
 
 With `tally`, chdb runs cachelint's own query on LOG.
 """
@@ -20,7 +20,7 @@ SELECT model, count(*), count(*) FILTER (cache_hit),
 FROM read_parquet(?) GROUP BY model
 """
 
-engine, place = sys.argv[1:]
+engine, place, *since = sys.argv[1:]
 if engine == "duckdb":
     import duckdb
 
@@ -29,7 +29,8 @@ else:
     import chdb
 
     if engine == "table":
-        print(chdb.connect(place).query(CLICKHOUSE.format("request_logs")))
+        sql = CLICKHOUSE.format("request_logs WHERE timestamp >= {since:Date}")
+        print(chdb.connect(place).query(sql, params={"since": since[0]}))
     elif engine == "tally":
         sql = (Path(__file__).parents[2] / "queries/tally.sql").read_text()
         sql = re.sub(r"now\(\) - INTERVAL \d+ \w+", "toDateTime(0)", sql)

@@ -36,7 +36,7 @@ from cachelint.replay.replay import Replay
 from cachelint.report import Report, Timeline
 
 _PAGE = Path(__file__).with_name("page")
-_ROWS = 50
+_ROWS = 20
 _LONGEST_TEXT = 2_000
 _PACKAGES = ("cachelint", "polars", "sentence-transformers", "torch")
 

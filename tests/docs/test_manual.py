@@ -41,7 +41,7 @@ def test_command(line, cli, write):
     _, command, *arguments = shlex.split(line.partition(" > ")[0], comments=True)
     flags = {flag for parameter in COMMANDS[command].params for flag in parameter.opts}
     assert {word for word in arguments if word.startswith("--")} <= flags
-    if re.search(rf"{command} (traffic.parquet|@sample|--)", line):
+    if re.search(rf"{command} (traffic.parquet|@sample|--| *#)", line):
         write(repeating_log(20), "traffic.parquet")
         Path("policy.toml").write_text('format_version = 1\nbased_on = "fingerprint"')
         expected = re.search(r"# exits (\d)", line)
