@@ -37,13 +37,15 @@ LINES = [
 
 
 @pytest.mark.parametrize("line", dict.fromkeys(LINES))
-def test_command(line, cli, write):
+def test_command(line, cli, write, monkeypatch):
     _, command, *arguments = shlex.split(line.partition(" > ")[0], comments=True)
     flags = {flag for parameter in COMMANDS[command].params for flag in parameter.opts}
     assert {word for word in arguments if word.startswith("--")} <= flags
     if re.search(rf"{command} (traffic.parquet|@sample|--| *#)", line):
         write(repeating_log(20), "traffic.parquet")
         Path("policy.toml").write_text('format_version = 1\nbased_on = "fingerprint"')
+        if command == "store":  # The other tests still need theirs.
+            monkeypatch.setenv("CACHELINT_CACHE_DIR", "store")
         expected = re.search(r"# exits (\d)", line)
         result = cli(command, *arguments)
         assert result.code == (int(expected[1]) if expected else 0), result.text
