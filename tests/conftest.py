@@ -36,6 +36,7 @@ class Result:
 
     def refused(self, *words, code=2):
         assert (self.code, len(self.err.splitlines())) == (code, 1), self.text
+        assert len(self.err) < 600, self.err
         assert all(word in self.err for word in words), self.err
 
 

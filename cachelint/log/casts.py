@@ -83,7 +83,7 @@ def cast_checked(name: str, column: pl.Expr, dtype: pl.DataType, kind: Kind) -> 
 
 def complaint(name: str, text: str, kind: Kind) -> str:
     if kind == "time" and re.match(r"\d\d?/\d\d?/", text):
-        return f"{name} holds {text[:40]!r}, where day or month may come first; use 2026-07-06"
+        return f"{name} holds {text[:40]!r}, where day or month may be first; write 2026-07-06"
     return f"{name} holds {text[:40]!r}, which is not {_WANTED[kind]}"
 
 

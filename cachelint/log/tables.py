@@ -191,6 +191,9 @@ def _scan_csv(place: Place, headers: set[str], unreadable: Unreadable) -> pl.Laz
 def reading(name: str) -> Iterator[None]:
     try:
         yield
+    except InputError as error:
+        # Polars adds its whole expression to an error that was raised inside one.
+        raise InputError(str(error).partition("\n\nThis error occurred")[0]) from error
     except FileNotFoundError as error:
         raise InputError(f"{name} does not exist. Check the path.") from error
     except UnicodeDecodeError as error:

@@ -113,3 +113,9 @@ def test_no_output_replaces_an_input(cli, write):
     cli("pull", log, "-o", log).refused("is an input")
     cli("audit", log, "--hits", log).refused("is an input")
     assert log.read_bytes() == before
+
+
+def test_a_bad_cell_is_named_and_no_more(cli, write):
+    cli("audit", write(collapsed_log(cost_usd="lots")), "--no-model").refused("cost_usd", "lots")
+    Path("labels.csv").write_text("request_id,correct\nreq-0004,perhaps\n")
+    cli("audit", "@sample", "--labels", "labels.csv").refused("correct", "perhaps")
