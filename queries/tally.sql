@@ -41,20 +41,13 @@ WITH
     ['contents', 'input', 'prompt', 'system', 'instructions', 'systemInstruction', 'system_instruction']
         AS text_fields,
     ['error', 'type', 'id', 'request_id', 'status', 'code', 'message', 'object'] AS error_keys,
-    (name, value) -> name NOT IN harmless_fields AND value != '' AND value != '[]' AND value != '{}'
-        AS matters,
-    text -> length(text) <= 64 AND match(
-        substring(text, 1, 64), '(?i)^\\s*(|\\{\\}|\\[\\]|null|\\W{0,3}redacted([-_ ]by[-_ ]\\w+)?\\W{0,3})\\s*$'
-    ) AS is_placeholder,
-    text -> if(startsWith(text, '"{') OR startsWith(text, '"['), JSONExtractString(text), text)
-        AS decoded_once,
-    content -> if(
-        startsWith(content, '[{') AND JSONLength(content) = 1
-            AND arraySort(JSONExtractKeys(content, 1)) IN (['text'], ['text', 'type']),
-        JSONExtractString(content, 1, 'text'),
-        content
-    ) AS sole_text,
+    '(?i)^\\s*(|\\{\\}|\\[\\]|null|\\W{0,3}redacted([-_ ]by[-_ ]\\w+)?\\W{0,3})\\s*$' AS placeholder,
+    -- Each step names its own functions, since ClickHouse 24 cannot see those of an outer WITH.
     answered AS (
+        WITH
+            text -> length(text) <= 64 AND match(substring(text, 1, 64), placeholder) AS is_placeholder,
+            text -> if(startsWith(text, '"{') OR startsWith(text, '"['), JSONExtractString(text), text)
+                AS decoded_once
         SELECT
             *,
             decoded_once(log_response_body) AS response_body,
@@ -80,13 +73,13 @@ WITH
                 replaceRegexpAll(other_body, '"(?:\\w*(?:id|Id)|usage\\w*|metrics)": ?("[^"]*"|\\{[^{}]*\\})', ''),
                 ''
             ) AS other_calls,
-            multiIf(is_chat_answer, replies[1].content, is_other_answer, other_text, response_body) AS answer_text,
+            multiIf(is_chat_answer, tupleElement(replies[1], 'content'), is_other_answer, other_text, response_body) AS answer_text,
             multiIf(
                 is_placeholder(response_body) OR response.type = 'encrypted'
                     OR (length(answer_text) <= 64
                         AND match(substring(answer_text, 1, 64), '(?i)^(\\{"text": ?")?\\W{0,3}redacted([-_ ]by[-_ ]\\w+)?\\W{0,3}$')),
                     if(log_response_hash = '', 0, cityHash64(log_response_hash)),
-                is_chat_answer AND (length(replies) > 1 OR answer_text = '' OR notEmpty(replies[1].tool_calls)),
+                is_chat_answer AND (length(replies) > 1 OR answer_text = '' OR notEmpty(tupleElement(replies[1], 'tool_calls'))),
                     cityHash64(replies),
                 is_other_answer AND other_calls != '', cityHash64(other_calls),
                 response.error != '' AND hasAll(error_keys, JSONExtractKeys(other_body)), cityHash64(response.error),
@@ -118,6 +111,18 @@ WITH
         )
     ),
     parsed AS (
+        WITH
+            text -> length(text) <= 64 AND match(substring(text, 1, 64), placeholder) AS is_placeholder,
+            text -> if(startsWith(text, '"{') OR startsWith(text, '"['), JSONExtractString(text), text)
+                AS decoded_once,
+            (name, value) -> name NOT IN harmless_fields AND value != '' AND value != '[]' AND value != '{}'
+                AS matters,
+            content -> if(
+                startsWith(content, '[{') AND JSONLength(content) = 1
+                    AND arraySort(JSONExtractKeys(content, 1)) IN (['text'], ['text', 'type']),
+                JSONExtractString(content, 1, 'text'),
+                content
+            ) AS sole_text
         SELECT
             *,
             decoded_once(log_request_body) AS request_body,
@@ -146,6 +151,10 @@ WITH
         FROM reachable
     ),
     keyed AS (
+        WITH
+            text -> length(text) <= 64 AND match(substring(text, 1, 64), placeholder) AS is_placeholder,
+            (name, value) -> name NOT IN harmless_fields AND value != '' AND value != '[]' AND value != '{}'
+                AS matters
         SELECT
             log_timestamp AS time, log_request_id AS id, log_model AS model,
             log_tenant AS tenant, log_user AS user, log_origin_id AS link,
