@@ -34,7 +34,7 @@ _MAX_CATEGORY_WORDS = 3
 
 def without_stamps(text: str) -> str:
     lower = text.lower()
-    may_have = any(map(lower.__contains__, _STAMP_SIGNS))
+    may_have = not text.isascii() or any(map(lower.__contains__, _STAMP_SIGNS))
     return _STAMP.sub("#", text) if may_have else text
 
 

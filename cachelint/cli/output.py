@@ -31,19 +31,17 @@ FormatOption = Annotated[
 def show(view: "View", format: Format) -> None:
     from cachelint.render.formats import as_csv, as_json, as_markdown
 
-    if format != Format.TABLE and isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     match format:
         case Format.TABLE:
             from cachelint.render.terminal import for_terminal
 
             emit(for_terminal(view.blocks))
         case Format.JSON:
-            emit(as_json(view.document))
+            _emit_utf8(as_json(view.document))
         case Format.MARKDOWN:
-            emit(as_markdown(view.blocks))
+            _emit_utf8(as_markdown(view.blocks))
         case Format.CSV:
-            emit(as_csv(view))
+            _emit_utf8(as_csv(view))
             for warning in view.warnings:
                 warn(warning)
 
@@ -57,6 +55,13 @@ def emit(text: str) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if not isinstance(error, BrokenPipeError):
             raise InputError(f"Cannot write the output: {error.strerror}.") from error
+
+
+def _emit_utf8(text: str) -> None:
+    """A program reads this, whatever the terminal's encoding is."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    emit(text)
 
 
 def warn(message: str) -> None:
@@ -73,5 +78,5 @@ def json_even_if_empty(format: Format, *lists: str) -> Iterator[None]:
             from cachelint.render.formats import as_json
 
             empty = {"hits": 0, "summary": str(error)} | {name: [] for name in lists}
-            emit(as_json(empty))
+            _emit_utf8(as_json(empty))
         raise

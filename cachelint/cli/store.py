@@ -1,6 +1,7 @@
 from typing import Annotated
 
 from cachelint.cli.options import option
+from cachelint.cli.output import emit
 from cachelint.errors import InputError
 from cachelint.render.escape import printable
 
@@ -17,11 +18,12 @@ def store(clear: Annotated[bool, option("--clear", "Delete them.")] = False) -> 
     files = store_files()
     size = f"{sum(file.stat().st_size for file in files) / 1e6:,.1f} MB"
     if not clear:
-        print(printable(f"{store_path()}: {size} of at most {DEFAULT_MAX_BYTES / 1e6:,.0f} MB"))
+        most = f"{DEFAULT_MAX_BYTES / 1e6:,.0f} MB"
+        emit(printable(f"{store_path()}: {size} of at most {most}") + "\n")
         return
     try:
         for file in files:
             file.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"Cannot delete {error.filename}: {error.strerror}.") from error
-    print(printable(f"Deleted {size} from {store_path().parent}"))
+    emit(printable(f"Deleted {size} from {store_path().parent}") + "\n")

@@ -22,7 +22,8 @@ _WORKLOADS_SHOWN = 5
 
 def gate_view(result: Gate) -> View:
     checks = sorted(result.checks, key=lambda check: list(Outcome).index(check.outcome))
-    hidden = [each.name for each in checks if each.name.startswith("workload ")][_WORKLOADS_SHOWN:]
+    workloads = [each.name for each in checks if each.name.startswith("workload ")]
+    hidden = set(workloads[_WORKLOADS_SHOWN:])
     rows: list[list[Cell]] = [
         [Span(check.outcome, _TONES[check.outcome]), check.name, _message(check, _IDS_SHOWN)]
         for check in checks

@@ -3,12 +3,13 @@ from cachelint.audit.rule import Outcome, Rule, Topic
 from cachelint.pipeline.edits import numbers, without_numbers
 
 # Far quicker than a pattern, and it settles most pairs.
-_NO_FIGURES = str.maketrans("", "", "0123456789.,:/-−")
+_NO_FIGURES = str.maketrans("", "", "0123456789.,:/-")
 
 
 def _only_numbers_differ(difference: Difference) -> bool:
     ours, theirs = map(without_stamps, difference.texts)
-    if ours.translate(_NO_FIGURES) != theirs.translate(_NO_FIGURES) and ours.isascii():
+    is_ascii = ours.isascii() and theirs.isascii()
+    if is_ascii and ours.translate(_NO_FIGURES) != theirs.translate(_NO_FIGURES):
         return False
     return without_numbers(ours) == without_numbers(theirs) and numbers(ours) != numbers(theirs)
 
