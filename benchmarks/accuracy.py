@@ -20,9 +20,9 @@ from cachelint.audit.sampling import draw
 from cachelint.audit.settings import AuditSettings
 from cachelint.log.open import open_log
 from cachelint.log.traffic import load_traffic
+from cachelint.models.models import Models
+from cachelint.models.verifier import Verifier
 from cachelint.pipeline import load_policy
-from cachelint.pipeline.models import Models
-from cachelint.pipeline.verifier import Verifier
 from cachelint.render.progress import show_progress
 from cachelint.replay.replay import replay
 from cachelint.tune.tune import tune

@@ -9,8 +9,8 @@ from statistics import median
 from generate_log import Prose
 
 from cachelint.pipeline import LivePolicy, load_policy
-from cachelint.pipeline.template_learning import learn_templates
 from cachelint.request.parse import parse_request
+from cachelint.templates.learning import learn_templates
 
 prose = Prose(random.Random(0))
 constant = prose(750)

@@ -11,13 +11,13 @@ from cachelint.audit.judge import UNSURE, WRONG, Judge
 from cachelint.audit.llm_labels import transcript
 from cachelint.audit.settings import AuditSettings
 from cachelint.log.source import LogSource
-from cachelint.pipeline.models import Models
-from cachelint.pipeline.personal_data import Masker
+from cachelint.models.models import Models
 from cachelint.pipeline.policy import Policy
 from cachelint.pipeline.policy_file import load_policy
 from cachelint.replay.lookups import traffic_for
 from cachelint.replay.overlap import DEFAULT_BUDGET, Overlap, overlap_traffic
 from cachelint.replay.replay import DEFAULT_POLICIES, Replay, replay_traffic
+from cachelint.text.personal_data import Masker
 from cachelint.triage.collapse import Collapse, collapse
 from cachelint.triage.diversity import Diversity, diversity
 

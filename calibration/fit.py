@@ -9,10 +9,10 @@ from pair_sets import pair_sets
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
 
-from cachelint.pipeline.models import Models
-from cachelint.pipeline.passages import differing_passages
-from cachelint.pipeline.verifier import ENGLISH, MULTILINGUAL, WEIGHTS, Floats, Verifier, reader_for
+from cachelint.models.models import Models
+from cachelint.models.verifier import ENGLISH, MULTILINGUAL, WEIGHTS, Floats, Verifier, reader_for
 from cachelint.render.progress import show_progress
+from cachelint.text.passages import differing_passages
 
 NETWORKS = 3
 # The project's own pairs are the only ones written as cache traps, and their labels are cleanest.

@@ -7,11 +7,11 @@ import numpy as np
 from pair_sets import pair_sets
 from sklearn.metrics import roc_auc_score
 
-from cachelint.pipeline.models import Models
-from cachelint.pipeline.passages import differing_passages
+from cachelint.models.models import Models
+from cachelint.models.verifier import CORRECT_BELOW, WRONG_ABOVE, Floats, Verifier
 from cachelint.pipeline.policy import DEFAULT_EMBEDDER
-from cachelint.pipeline.verifier import CORRECT_BELOW, WRONG_ABOVE, Floats, Verifier
 from cachelint.render.progress import show_progress
+from cachelint.text.passages import differing_passages
 
 
 def calibration_error(p_wrong: Floats, wrong: Floats) -> float:

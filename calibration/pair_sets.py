@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from cachelint.pipeline.models import Models
-from cachelint.pipeline.verifier import ENGLISH, MULTILINGUAL
+from cachelint.models.models import Models
+from cachelint.models.verifier import ENGLISH, MULTILINGUAL
 
 OWN = Path(__file__).parent / "pairs"
 MEASURED_ROWS = 500

@@ -20,7 +20,7 @@ from cachelint.audit.settings import AuditSettings
 from cachelint.log.hit_sample import load_sample
 from cachelint.log.source import Coverage, LogSource
 from cachelint.log.traffic import load_traffic
-from cachelint.pipeline.models import Models
+from cachelint.models.models import Models
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from cachelint.audit.pairs import Pairs
 from cachelint.audit.rates import Rate, rates_by
 from cachelint.log.fields import TIME_BUCKETS
 from cachelint.log.traffic import Traffic
-from cachelint.pipeline.language import UNKNOWN, language_of
+from cachelint.text.language import UNKNOWN, language_of
 
 DERIVED = ("workload", "language", "similarity", "age", *TIME_BUCKETS)
 """Groupings that are worked out, and not read from a column."""

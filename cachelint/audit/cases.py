@@ -8,9 +8,9 @@ import polars as pl
 from cachelint.audit.explain import Explanation, Side
 from cachelint.errors import InputError
 from cachelint.log.source import LogSource
-from cachelint.pipeline.personal_data import Found, Masker
 from cachelint.request.canonical import digest
 from cachelint.request.settings import HARMLESS_FIELDS
+from cachelint.text.personal_data import Found, Masker
 
 _MEDIA_KEYS = ("url", "data", "file_data", "bytes")
 

@@ -5,13 +5,13 @@ from functools import cached_property, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from cachelint.pipeline.edits import Edit
-from cachelint.pipeline.language import names_a_language
-from cachelint.pipeline.passages import Passages, differing_passages
-from cachelint.pipeline.slots import JSON_MARK, Layout
-from cachelint.pipeline.templates import Extraction
-from cachelint.pipeline.wording import UNSPACED, shared_start
 from cachelint.request.canonical import Request
+from cachelint.templates.layout import JSON_MARK, Layout
+from cachelint.templates.templates import Extraction
+from cachelint.text.edits import Edit
+from cachelint.text.language import names_a_language
+from cachelint.text.passages import Passages, differing_passages
+from cachelint.text.wording import UNSPACED, shared_start
 
 # Clock times and random ids get stamped into prompts, and seldom change the answer.
 _STAMP = re.compile(

@@ -12,9 +12,9 @@ from cachelint.audit.settings import AuditSettings
 from cachelint.errors import InputError, NoEvidenceError
 from cachelint.log.source import Coverage, LogSource
 from cachelint.log.traffic import Traffic, load_traffic
-from cachelint.pipeline.models import Models
-from cachelint.pipeline.templates import Extraction
+from cachelint.models.models import Models
 from cachelint.request.canonical import Answer, Request
+from cachelint.templates.templates import Extraction
 
 
 @dataclass(frozen=True)

@@ -17,10 +17,10 @@ from cachelint.audit.sampling import band, draw
 from cachelint.audit.settings import AuditSettings
 from cachelint.errors import InputError
 from cachelint.log.traffic import Traffic
-from cachelint.pipeline.models import Models
+from cachelint.models.models import Models
 
 if TYPE_CHECKING:
-    from cachelint.pipeline.llm import LanguageModel
+    from cachelint.models.llm import LanguageModel
 
 CORRECT, WRONG, UNSURE = "correct", "wrong", "unsure"
 _RUNS_A_STRATUM = 5
@@ -61,7 +61,7 @@ class Judge:
             raise InputError("--judge-url and --judge-model go together. Give both.")
         if not url:
             return None
-        from cachelint.pipeline.llm import LanguageModel  # Slow to import.
+        from cachelint.models.llm import LanguageModel  # Slow to import.
 
         return LanguageModel(url, model, self.models.store, self.settings.max_judge_calls)
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from cachelint.bundled import SAMPLE, SAMPLE_LABELS
+from cachelint.common.bundled import SAMPLE, SAMPLE_LABELS
 from cachelint.errors import InputError
 from cachelint.log.casts import DTYPES
 from cachelint.log.fields import Kind

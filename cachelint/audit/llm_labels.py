@@ -13,7 +13,7 @@ from cachelint.request.canonical import Request
 from cachelint.request.embedded_json import dump_json
 
 if TYPE_CHECKING:
-    from cachelint.pipeline.llm import LanguageModel
+    from cachelint.models.llm import LanguageModel
 
 
 def ask_llm(

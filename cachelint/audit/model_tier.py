@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from cachelint.audit.pairs import Pairs
-from cachelint.pipeline.verifier import CORRECT_BELOW, WRONG_ABOVE, Verifier
+from cachelint.models.verifier import CORRECT_BELOW, WRONG_ABOVE, Verifier
 
 _SEED = 0
 _STRATUM = ("workload", "stratum")

@@ -10,11 +10,11 @@ from cachelint.audit.difference import Difference
 from cachelint.audit.settings import STRICT_CLASSES, AuditSettings
 from cachelint.audit.unrelated import find_unrelated
 from cachelint.log.traffic import Traffic
+from cachelint.models.models import Models
+from cachelint.models.token_window import TokenWindow
 from cachelint.pipeline.exacting import is_exacting
-from cachelint.pipeline.models import Models
-from cachelint.pipeline.personal_data import MAY_HOLD, Found, find_personal_data
-from cachelint.pipeline.token_window import TokenWindow
 from cachelint.request.canonical import Answer, Request
+from cachelint.text.personal_data import MAY_HOLD, Found, find_personal_data
 
 _DISTINCTIVE_ANSWER_BYTES = 40
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from cachelint.audit.difference import Difference
-from cachelint.pipeline.wording import words
-from cachelint.triage.shared_wording import UNRELATED_BELOW, similarities
+from cachelint.text.shared_wording import UNRELATED_BELOW, similarities
+from cachelint.text.wording import words
 from cachelint.triage.status import COLLAPSED_MIN_HITS, COLLAPSED_SHARE
 
 # Two short paraphrases can share no word. Two long ones cannot.

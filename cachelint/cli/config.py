@@ -6,8 +6,8 @@ from typing import Any
 
 import typer
 
+from cachelint.common.toml_file import check_format_version, check_keys, read_toml
 from cachelint.errors import InputError
-from cachelint.toml_file import check_format_version, check_keys, read_toml
 
 FORMAT_VERSION = 1
 DEFAULT_FILES = ("cachelint.toml", "pyproject.toml")

@@ -75,12 +75,12 @@ def gate(
     Example:
       cachelint gate week.parquet --policy policy.toml --golden @starter
     """
+    from cachelint.common.output_files import check_output, write_whole
     from cachelint.gate.baseline import read_baseline
     from cachelint.gate.check import Check, Outcome
     from cachelint.gate.gate import Gate, gate
     from cachelint.gate.golden import read_cases
     from cachelint.render import gate as render
-    from cachelint.render.files import check_output, write_whole
     from cachelint.render.formats import as_markdown
 
     # With none named, the gate is about the cache as most are set up, not about the fix.

@@ -11,7 +11,7 @@ from cachelint.cli.output import warn
 
 if TYPE_CHECKING:
     from cachelint.audit.settings import AuditSettings
-    from cachelint.pipeline.models import Models
+    from cachelint.models.models import Models
 
 
 @dataclass
@@ -64,7 +64,7 @@ class JudgeOptions:
 
     def settings(self) -> "AuditSettings":
         from cachelint.audit.settings import AuditSettings
-        from cachelint.durations import parse_duration
+        from cachelint.common.durations import parse_duration
         from cachelint.pipeline.policy import LOGGED_VECTORS
 
         ages = [each if "=" in each else f"default={each}" for each in self.max_age or ()]
@@ -89,7 +89,7 @@ class JudgeOptions:
 
     @contextmanager
     def models(self) -> Iterator["Models"]:
-        from cachelint.pipeline.models import Models
+        from cachelint.models.models import Models
         from cachelint.render.progress import show_progress
 
         models = Models(not self.no_cache, show_progress)

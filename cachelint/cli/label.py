@@ -45,7 +45,7 @@ def label(
     """
     from cachelint.audit.judge import Judge
     from cachelint.audit.llm_labels import ask_llm
-    from cachelint.render.files import check_output, write_whole
+    from cachelint.common.output_files import check_output, write_whole
     from cachelint.render.labels import label_view, labels_file, sample_sheet
     from cachelint.replay.labelling import Labelling, LabelsFile
     from cachelint.replay.lookups import traffic_for

@@ -25,7 +25,7 @@ def overlap(
     Example:
       cachelint overlap logs/ --output overlap.png
     """
-    from cachelint.render.files import check_output, write_whole
+    from cachelint.common.output_files import check_output, write_whole
     from cachelint.render.overlap import overlap_view
     from cachelint.replay.overlap import DEFAULT_POLICIES, overlap
 

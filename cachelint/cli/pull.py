@@ -20,8 +20,8 @@ def pull(
     Example:
       cachelint pull https://me@clickhouse.example --since 7d -o week.parquet
     """
+    from cachelint.common.output_files import check_output, writing_whole
     from cachelint.log.pull import pull
-    from cachelint.render.files import check_output, writing_whole
     from cachelint.render.inspect import pull_view
 
     source = log.open()

@@ -28,7 +28,7 @@ def report(
     Example:
       cachelint report logs/ --output report.html
     """
-    from cachelint.render.files import check_output, write_whole
+    from cachelint.common.output_files import check_output, write_whole
     from cachelint.render.headline import headline
     from cachelint.render.report import report_page
     from cachelint.replay.replay import DEFAULT_POLICIES

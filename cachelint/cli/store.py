@@ -13,7 +13,7 @@ def store(clear: Annotated[bool, option("--clear", "Delete them.")] = False) -> 
     Example:
       cachelint store --clear
     """
-    from cachelint.pipeline.store import DEFAULT_MAX_BYTES, store_files, store_path
+    from cachelint.models.store import DEFAULT_MAX_BYTES, store_files, store_path
 
     files = store_files()
     size = f"{sum(file.stat().st_size for file in files) / 1e6:,.1f} MB"

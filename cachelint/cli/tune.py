@@ -30,9 +30,9 @@ def tune(
     Example:
       cachelint tune logs/ --max-false-positive-rate 1% --output policy.toml
     """
+    from cachelint.common.output_files import check_output, write_whole
     from cachelint.pipeline.policy import DEFAULT_THRESHOLD
     from cachelint.pipeline.policy_file import built_in_policies
-    from cachelint.render.files import check_output, write_whole
     from cachelint.render.labels import labels_file
     from cachelint.render.tune import tune_view
     from cachelint.tune.policy_files import policy_files

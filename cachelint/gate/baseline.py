@@ -8,11 +8,11 @@ from typing import Any
 import polars as pl
 import tomli_w
 
+from cachelint.common.toml_file import check_format_version, check_keys, read_toml
 from cachelint.errors import InputError
 from cachelint.gate.budgets import Verdicts
 from cachelint.gate.check import Check, passes_if
 from cachelint.request.canonical import digest
-from cachelint.toml_file import check_format_version, check_keys, read_toml
 
 FORMAT_VERSION = 1
 _HEADER = """\

@@ -13,7 +13,7 @@ from cachelint.gate.budgets import Budgets, Verdicts
 from cachelint.gate.check import Check, Outcome, worst
 from cachelint.gate.golden import Case, golden_checks
 from cachelint.log.source import Coverage, LogSource
-from cachelint.pipeline.models import Models
+from cachelint.models.models import Models
 from cachelint.pipeline.policy import Policy
 from cachelint.replay.lookups import traffic_for
 from cachelint.replay.replay import serve

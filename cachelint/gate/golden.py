@@ -11,6 +11,7 @@ import polars as pl
 
 from cachelint.audit.judge import Judge
 from cachelint.audit.settings import AuditSettings
+from cachelint.common.percentages import percent
 from cachelint.errors import InputError
 from cachelint.gate.check import Check, Outcome, passes_if
 from cachelint.log.casts import cast
@@ -20,11 +21,10 @@ from cachelint.log.tables import format_by_name, read_table
 from cachelint.log.traffic import Traffic, read_batches
 from cachelint.log.unreadable import Unreadable
 from cachelint.log.window import Window
-from cachelint.percentages import percent
-from cachelint.pipeline.models import Models
+from cachelint.models.models import Models
 from cachelint.pipeline.policy import Policy
-from cachelint.pipeline.templates import Templates
 from cachelint.replay.trial import Trial
+from cachelint.templates.templates import Templates
 
 STARTER = "@starter"
 _MUST_SHARE = {

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from cachelint.bundled import QUERIES
+from cachelint.common.bundled import QUERIES
 from cachelint.log.clickhouse_fields import SqlFields
 from cachelint.log.columns import Columns
 from cachelint.log.fields import FIELDS, TIME_BUCKETS

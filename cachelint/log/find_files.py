@@ -4,7 +4,7 @@ import glob
 from collections.abc import Sequence
 from pathlib import Path
 
-from cachelint.bundled import SAMPLE, SAMPLE_LOG
+from cachelint.common.bundled import SAMPLE, SAMPLE_LOG
 from cachelint.errors import InputError
 from cachelint.log.tables import format_by_name
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
+from cachelint.common.toml_file import read_toml
 from cachelint.errors import InputError
 from cachelint.log.fields import plain_name
-from cachelint.toml_file import read_toml
 
 STANDARD = "standard"
 

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import polars as pl
 
+from cachelint.common.progress import Progress, silent
 from cachelint.errors import InputError, NoEvidenceError
 from cachelint.log.columns import Columns
 from cachelint.log.fields import SCOPE_FIELDS
 from cachelint.log.gateway import Gateway
 from cachelint.log.unreadable import Unreadable
 from cachelint.log.window import Window, show_time
-from cachelint.pipeline.progress import Progress, silent
 
 MAX_SAMPLED_BODY_BYTES = 1_000_000
 Bodies = tuple[str | None, ...]

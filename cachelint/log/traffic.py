@@ -14,10 +14,10 @@ from cachelint.log.fields import ANSWER_PARTS, FIELDS, REQUEST_PARTS
 from cachelint.log.origins import link_origins
 from cachelint.log.source import Coverage, LogSource
 from cachelint.log.unreadable import Unreadable
-from cachelint.pipeline.template_learning import learn_templates
-from cachelint.pipeline.templates import Extraction, Templates
 from cachelint.request.canonical import Answer, Request, key_of
 from cachelint.request.parse import parse_answer, parse_request
+from cachelint.templates.learning import learn_templates
+from cachelint.templates.templates import Extraction, Templates
 
 Parsed = TypeVar("Parsed")
 _BODIES = (*REQUEST_PARTS, *ANSWER_PARTS)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from cachelint.durations import DURATION, parse_duration
+from cachelint.common.durations import DURATION, parse_duration
 from cachelint.errors import InputError
 
 DEFAULT_LOOKBACK = "7d"

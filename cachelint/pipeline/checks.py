@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING
 import orjson
 
 from cachelint.errors import InputError
+from cachelint.models.models import Models
+from cachelint.models.verifier import CORRECT_BELOW, Verifier
 from cachelint.pipeline.functions import Function
 from cachelint.pipeline.keys import CacheKey
-from cachelint.pipeline.models import Models
-from cachelint.pipeline.passages import differing_passages
 from cachelint.pipeline.policy import Policy
-from cachelint.pipeline.verifier import CORRECT_BELOW, Verifier
+from cachelint.text.passages import differing_passages
 
 if TYPE_CHECKING:
-    from cachelint.pipeline.llm import LanguageModel
+    from cachelint.models.llm import LanguageModel
 
 
 class Checks:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cachelint.errors import InputError, first_line
-from cachelint.pipeline.embedder import Vectors
+from cachelint.models.embedder import Vectors
 
 NO_ANSWER = -1
 

@@ -2,8 +2,8 @@
 
 import re
 
-from cachelint.pipeline.templates import Extraction
 from cachelint.request.canonical import Request
+from cachelint.templates.templates import Extraction
 
 _INSTRUCTION_LENGTH = 600
 _WORKS_ON_THE_TEXT = re.compile(

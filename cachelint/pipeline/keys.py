@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import orjson
 
 from cachelint.pipeline.exacting import is_exacting
-from cachelint.pipeline.fingerprint import fingerprint
 from cachelint.pipeline.functions import Function
 from cachelint.pipeline.policy import Policy
-from cachelint.pipeline.templates import Extraction
 from cachelint.request.canonical import Request, digest
 from cachelint.request.settings import asks_for_a_fresh_answer
 from cachelint.request.text import normalise
+from cachelint.templates.fingerprint import fingerprint
+from cachelint.templates.templates import Extraction
 
 
 class CacheKey(NamedTuple):

@@ -7,15 +7,15 @@ import numpy as np
 import orjson
 
 from cachelint.errors import InputError
+from cachelint.models.embedder import ROUNDING, Vectors
+from cachelint.models.llm import LanguageModel
+from cachelint.models.models import Models
 from cachelint.pipeline.checks import Checks
 from cachelint.pipeline.classifier import NO_ANSWER
-from cachelint.pipeline.embedder import ROUNDING, Vectors
 from cachelint.pipeline.keys import CacheKey, cache_key
-from cachelint.pipeline.llm import LanguageModel
-from cachelint.pipeline.models import Models
 from cachelint.pipeline.policy import Policy
-from cachelint.pipeline.templates import Templates
 from cachelint.request.parse import PastLimit, parse_answer, parse_request, request_fields
+from cachelint.templates.templates import Templates
 
 
 class LivePolicy:

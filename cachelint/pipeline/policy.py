@@ -8,7 +8,7 @@ from typing import Literal
 from cachelint.pipeline.classifier import Classifier
 from cachelint.pipeline.functions import Function
 from cachelint.pipeline.message_text import MessageText
-from cachelint.pipeline.templates import Templates
+from cachelint.templates.templates import Templates
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-mpnet-base-v2"
 DEFAULT_THRESHOLD = 0.95

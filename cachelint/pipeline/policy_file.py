@@ -6,14 +6,14 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from cachelint.durations import parse_duration
+from cachelint.common.durations import parse_duration
+from cachelint.common.toml_file import check_format_version, check_keys, read_toml
 from cachelint.errors import InputError
 from cachelint.pipeline.classifier import Classifier
 from cachelint.pipeline.functions import Function
 from cachelint.pipeline.message_text import MessageText
 from cachelint.pipeline.policy import LOGGED_VECTORS, UNITS, Policy
-from cachelint.pipeline.template_file import templates_in
-from cachelint.toml_file import check_format_version, check_keys, read_toml
+from cachelint.templates.stored import templates_in
 
 FORMAT_VERSION = 1
 _BUILT_IN = Path(__file__).parent / "policies"

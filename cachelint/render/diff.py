@@ -5,8 +5,8 @@ from itertools import pairwise
 
 from rapidfuzz.distance import Indel
 
-from cachelint.pipeline.passages import pieces
 from cachelint.render.view import Span, Tone
+from cachelint.text.passages import pieces
 
 _KEPT_AROUND = 7
 _KEPT_OF_A_CHANGE = 45

@@ -3,8 +3,8 @@
 from typing import Any
 
 from cachelint.audit.explain import Explanation, Side
+from cachelint.common.percentages import NOTHING
 from cachelint.log.window import show_time
-from cachelint.percentages import NOTHING
 from cachelint.render.diff import marked_difference
 from cachelint.render.rates import basis_phrase
 from cachelint.render.view import Block, Cell, Paragraph, Span, Table, Tone, View

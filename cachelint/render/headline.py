@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from cachelint.audit.audit import Audit
 from cachelint.audit.rule import Severity
-from cachelint.percentages import percent
+from cachelint.common.percentages import percent
 from cachelint.render.rates import beside_the_rate
 from cachelint.render.triage import diversity_sentence
 from cachelint.render.view import Tone

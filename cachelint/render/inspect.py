@@ -4,10 +4,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 from cachelint.audit.rule import all_rules
+from cachelint.common.percentages import percent
 from cachelint.log.inspect import Inspection
 from cachelint.log.source import Coverage
 from cachelint.log.window import show_time
-from cachelint.percentages import percent
 from cachelint.render.view import Block, Cell, Paragraph, Span, Table, View
 from cachelint.render.words import counted, coverage_keys, coverage_line, coverage_warnings
 

@@ -7,7 +7,6 @@ from pathlib import Path
 import polars as pl
 
 from cachelint.audit.rates import Rate
-from cachelint.pipeline.personal_data import Masker
 from cachelint.render.diff import marked_difference
 from cachelint.render.escape import FORMULA_START
 from cachelint.render.formats import as_csv
@@ -15,6 +14,7 @@ from cachelint.render.rates import rate_keys, rate_phrase
 from cachelint.render.view import Block, Paragraph, Span, View
 from cachelint.render.words import counted, shortened
 from cachelint.replay.labelling import Question
+from cachelint.text.personal_data import Masker
 
 PROMPT = "Does the cached answer fit the new request? y yes, n no, u unsure, q quit"
 

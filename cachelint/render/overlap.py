@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cachelint.percentages import percent, percent_range
+from cachelint.common.percentages import percent, percent_range
 from cachelint.render.rates import RATE_HEADERS, basis_phrase, rate_cells
 from cachelint.render.replay import sample_note
 from cachelint.render.view import Block, Cell, Lines, Paragraph, Span, Table, Tone, View

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from cachelint.pipeline.progress import Advance
+from cachelint.common.progress import Advance
 from cachelint.render.escape import printable
 
 _SECONDS_BETWEEN_LINES = 20

@@ -3,7 +3,7 @@
 from typing import Any
 
 from cachelint.audit.rates import Rate
-from cachelint.percentages import percent, percent_range
+from cachelint.common.percentages import percent, percent_range
 from cachelint.render.view import Cell, Span, Table
 from cachelint.render.words import counted, listing, number
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cachelint.percentages import percent
+from cachelint.common.percentages import percent
 from cachelint.pipeline.policy import Policy
 from cachelint.render.rates import RATE_HEADERS, basis_phrase, beside_the_rate, rate_cells
 from cachelint.render.view import Block, Cell, Paragraph, Span, Table, View

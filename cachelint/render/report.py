@@ -11,7 +11,7 @@ import jinja2
 import polars as pl
 from markupsafe import Markup
 
-from cachelint.percentages import percent, percent_range
+from cachelint.common.percentages import percent, percent_range
 from cachelint.render import plots
 from cachelint.render.audit import context_tables, finding_scale, shown_breakdowns, unchecked_notes
 from cachelint.render.diff import marked_difference

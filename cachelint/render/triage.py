@@ -2,8 +2,8 @@
 
 from dataclasses import asdict, fields
 
+from cachelint.common.percentages import NOTHING, percent
 from cachelint.log.window import show_time
-from cachelint.percentages import NOTHING, percent
 from cachelint.render.view import Block, Lines, NextCommand, Paragraph, Span, Table, Tone, View
 from cachelint.render.words import (
     counted,

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from cachelint.common.percentages import NOTHING, percent
 from cachelint.gate.check import Outcome
 from cachelint.log.window import show_time
-from cachelint.percentages import NOTHING, percent
 from cachelint.render.gate import check_keys
 from cachelint.render.rates import RATE_HEADERS, rate_cells, rate_keys, rate_phrase
 from cachelint.render.replay import policy_notes

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from cachelint.common.percentages import NOTHING
 from cachelint.log.source import Coverage
-from cachelint.percentages import NOTHING
 from cachelint.render.view import Paragraph, Span
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cachelint.pipeline.embedder import ROUNDING
+from cachelint.models.embedder import ROUNDING
 
 Places = NDArray[np.int64]
 Floats = NDArray[np.float64]

@@ -12,7 +12,7 @@ from cachelint.audit.llm_labels import transcript
 from cachelint.audit.pairs import logged_pairs
 from cachelint.audit.rates import Rate, rate_of
 from cachelint.audit.sampling import draw
-from cachelint.bundled import SAMPLE
+from cachelint.common.bundled import SAMPLE
 from cachelint.errors import NoEvidenceError
 from cachelint.pipeline.policy import Policy
 from cachelint.replay.replay import independent_verdicts

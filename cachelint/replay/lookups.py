@@ -13,10 +13,10 @@ from cachelint.errors import InputError, NoEvidenceError
 from cachelint.log.fields import FIELDS, REQUEST_PARTS
 from cachelint.log.source import LogSource
 from cachelint.log.traffic import Traffic, load_traffic
-from cachelint.pipeline.embedder import Vectors, unit_rows
+from cachelint.models.embedder import Vectors, unit_rows
+from cachelint.models.models import Models
 from cachelint.pipeline.functions import Function, FunctionError
 from cachelint.pipeline.keys import CacheKey, cache_key
-from cachelint.pipeline.models import Models
 from cachelint.pipeline.policy import Policy
 from cachelint.replay.cache import MISS, Places
 from cachelint.replay.simulator import Lookups

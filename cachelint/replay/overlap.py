@@ -10,7 +10,7 @@ from cachelint.audit.judge import CORRECT, UNSURE, WRONG, Judge
 from cachelint.audit.rates import Rate, rate_of
 from cachelint.audit.settings import AuditSettings
 from cachelint.log.source import Coverage, LogSource
-from cachelint.pipeline.models import Models
+from cachelint.models.models import Models
 from cachelint.pipeline.policy import Policy
 from cachelint.pipeline.policy_file import load_policy
 from cachelint.replay.cache import Floats

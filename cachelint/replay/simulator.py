@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from cachelint.pipeline.embedder import ROUNDING, Vectors
-from cachelint.pipeline.progress import Progress, silent
+from cachelint.common.progress import Progress, silent
+from cachelint.models.embedder import ROUNDING, Vectors
 from cachelint.replay.cache import MISS, Cache, Places
 
 _BLOCK = 512

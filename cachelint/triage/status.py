@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from cachelint.log.source import Bodies, LogSource, SampledPair, Tally
-from cachelint.pipeline.template_learning import learn_templates
 from cachelint.request.canonical import Request
 from cachelint.request.parse import PastLimit, parse_request
-from cachelint.triage.shared_wording import UNRELATED_BELOW, similarities
+from cachelint.templates.learning import learn_templates
+from cachelint.text.shared_wording import UNRELATED_BELOW, similarities
 
 COLLAPSED_SHARE = 0.4
 COLLAPSED_MIN_HITS = 5

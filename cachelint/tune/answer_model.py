@@ -10,8 +10,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold
 
+from cachelint.models.embedder import Vectors
 from cachelint.pipeline.classifier import Classifier
-from cachelint.pipeline.embedder import Vectors
 from cachelint.replay.cache import Places
 
 _FEWEST_EXAMPLES = 5

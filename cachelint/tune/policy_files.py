@@ -6,8 +6,8 @@ from typing import Any
 import tomli_w
 
 from cachelint.pipeline.policy_file import FORMAT_VERSION
-from cachelint.pipeline.template_file import templates_table
 from cachelint.request.canonical import digest
+from cachelint.templates.stored import templates_table
 from cachelint.tune.tune import Tuning
 
 

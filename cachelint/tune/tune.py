@@ -15,12 +15,12 @@ from cachelint.errors import InputError, NoEvidenceError
 from cachelint.gate.budgets import Budgets, Verdicts
 from cachelint.gate.check import Check, Outcome, worst
 from cachelint.log.source import Coverage, LogSource
-from cachelint.pipeline.models import Models
+from cachelint.models.models import Models
 from cachelint.pipeline.policy import Policy
 from cachelint.pipeline.policy_file import load_policy
-from cachelint.pipeline.template_learning import learn_templates
 from cachelint.replay.lookups import replayable, traffic_for
 from cachelint.replay.replay import Served, serve
+from cachelint.templates.learning import learn_templates
 from cachelint.tune.answer_keys import keys_from_fresh_answers
 from cachelint.tune.candidates import Candidate, Search, ladder
 from cachelint.tune.gateway_advice import GatewayAdvice, advise

@@ -9,7 +9,7 @@ import pytest
 from cachelint.audit.audit import audit
 from cachelint.audit.settings import AuditSettings
 from cachelint.log.open import open_log
-from cachelint.pipeline.models import Models
+from cachelint.models.models import Models
 from tests.support.logs import Log, frame_of
 
 CASES = list(map(json.loads, Path(__file__).with_name("golden.jsonl").read_text().splitlines()))

@@ -60,7 +60,7 @@ def test_a_kill_during_a_write_leaves_the_old_file():
     Path("policy.toml").write_text("old")
     code = """
 import os, pathlib, signal
-from cachelint.render.files import writing_whole
+from cachelint.common.output_files import writing_whole
 with writing_whole(pathlib.Path("policy.toml")) as file:
     file.write(b"half")
     file.flush()

@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 import trustme
 
-from cachelint.bundled import QUERIES
+from cachelint.common.bundled import QUERIES
 from tests.support.clickhouse import Front
 from tests.support.gateways import MAP, as_table, helicone, langfuse, rewritten
 from tests.support.logs import collapsed_log, frame_of, repeating_log, sample

@@ -13,7 +13,7 @@ import polars as pl
 import pytest
 from xopen import xopen
 
-from cachelint.bundled import SAMPLE_LOG
+from cachelint.common.bundled import SAMPLE_LOG
 from tests.support.gateways import GATEWAYS, as_lines, as_table, rewritten
 from tests.support.outcome import outcome
 from tests.support.shapes import SHAPES, reshaped

@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from cachelint.pipeline.embedder import Embedder
-from cachelint.pipeline.models import Models
-from cachelint.pipeline.progress import silent
-from cachelint.pipeline.store import Store
+from cachelint.common.progress import silent
+from cachelint.models.embedder import Embedder
+from cachelint.models.models import Models
+from cachelint.models.store import Store
 from tests.support.logs import SMALL_MODEL, UNRELATED, collapsed_log
 
 LONG = " ".join(UNRELATED) * 100

@@ -9,8 +9,8 @@ from cachelint.audit.settings import AuditSettings
 from cachelint.errors import InputError
 from cachelint.log.open import open_log
 from cachelint.log.traffic import load_traffic
+from cachelint.models.models import Models
 from cachelint.pipeline import LivePolicy, load_policy
-from cachelint.pipeline.models import Models
 from cachelint.replay.replay import serve
 from tests.support.logs import SMALL, chat, faq
 

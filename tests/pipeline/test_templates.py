@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from cachelint.pipeline.fingerprint import fingerprint
-from cachelint.pipeline.template_file import templates_in, templates_table
-from cachelint.pipeline.template_learning import learn_templates
 from cachelint.request.parse import parse_request
+from cachelint.templates.fingerprint import fingerprint
+from cachelint.templates.learning import learn_templates
+from cachelint.templates.stored import templates_in, templates_table
 from tests.support.logs import UNRELATED, chat
 
 RULES = (

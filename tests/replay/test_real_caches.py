@@ -10,8 +10,8 @@ from cachelint.audit.judge import Judge
 from cachelint.audit.settings import AuditSettings
 from cachelint.log.open import open_log
 from cachelint.log.traffic import load_traffic
+from cachelint.models.models import Models
 from cachelint.pipeline import LivePolicy, load_policy
-from cachelint.pipeline.models import Models
 from cachelint.replay.replay import serve
 from tests.support.logs import SMALL_MODEL, chat, faq
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from cachelint.pipeline.embedder import unit_rows
+from cachelint.models.embedder import unit_rows
 from cachelint.replay.cache import MISS, Cache, Conduct
 from cachelint.replay.simulator import Lookups, simulate
 

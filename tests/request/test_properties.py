@@ -4,9 +4,9 @@ import random
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from cachelint.pipeline.template_learning import learn_templates
 from cachelint.request.parse import parse_answer, parse_request
 from cachelint.request.settings import HARMLESS_FIELDS
+from cachelint.templates.learning import learn_templates
 from tests.support.logs import UNRELATED, chat
 
 # The names that the readers look for, so that random JSON gets deep into them.

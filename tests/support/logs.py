@@ -6,7 +6,7 @@ from itertools import product
 
 import polars as pl
 
-from cachelint.bundled import SAMPLE_LOG
+from cachelint.common.bundled import SAMPLE_LOG
 
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)
 SMALL_MODEL = "sentence-transformers/all-MiniLM-L6-v2"

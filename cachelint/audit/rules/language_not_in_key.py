@@ -3,8 +3,8 @@ import re
 from cachelint.audit.difference import Difference
 from cachelint.audit.pairs import Pairs
 from cachelint.audit.rule import Outcome, Rule, Topic
-from cachelint.pipeline.edits import Edit
-from cachelint.pipeline.language import LANGUAGES, UNKNOWN, language_of
+from cachelint.text.edits import Edit
+from cachelint.text.language import LANGUAGES, UNKNOWN, language_of
 
 _NAMED = re.compile(rf"\b(?:in|into|to) ({'|'.join(LANGUAGES.values())})\b")
 # Shorter texts, and close relatives such as Danish and Swedish, get mistaken for each other.

@@ -1,6 +1,6 @@
 from cachelint.audit.difference import Difference, without_stamps
 from cachelint.audit.rule import Outcome, Rule, Topic
-from cachelint.pipeline.edits import numbers, without_numbers
+from cachelint.text.edits import numbers, without_numbers
 
 # Far quicker than a pattern, and it settles most pairs.
 _NO_FIGURES = str.maketrans("", "", "0123456789.,:/-")

@@ -2,7 +2,7 @@ import polars as pl
 
 from cachelint.audit.pairs import Pairs
 from cachelint.audit.rule import Outcome, Rule, Severity, Topic
-from cachelint.pipeline.personal_data import MAY_HOLD, find_personal_data
+from cachelint.text.personal_data import MAY_HOLD, find_personal_data
 
 
 def check(pairs: Pairs) -> Outcome:

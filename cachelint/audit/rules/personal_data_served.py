@@ -2,8 +2,8 @@ import re
 
 from cachelint.audit.pairs import Pairs
 from cachelint.audit.rule import Outcome, Rule, Topic
-from cachelint.pipeline.personal_data import CONTACT_KINDS, Found
 from cachelint.request.canonical import Answer, Request
+from cachelint.text.personal_data import CONTACT_KINDS, Found
 
 
 def _is_private(found: Found, origin: Request | None, answer: Answer) -> bool:

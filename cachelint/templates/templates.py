@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from cachelint.pipeline.fingerprint import fingerprint
-from cachelint.pipeline.scaffold import Cut, Scaffold, ScaffoldIndex
-from cachelint.pipeline.slots import Layout
 from cachelint.request.canonical import Request, digest
+from cachelint.templates.fingerprint import fingerprint
+from cachelint.templates.layout import Layout
+from cachelint.templates.scaffold import Cut, Scaffold, ScaffoldIndex
 
 WHOLE_QUESTION = "user 0"
 _NO_SLOTS: dict[str, list[str]] = {}

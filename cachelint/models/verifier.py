@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import Indel
 from scipy.special import expit
 
-from cachelint.pipeline.edits import Edit
-from cachelint.pipeline.language import is_english
-from cachelint.pipeline.models import Models
-from cachelint.pipeline.passages import Passages
+from cachelint.models.models import Models
+from cachelint.text.edits import Edit
+from cachelint.text.language import is_english
+from cachelint.text.passages import Passages
 
 # A wrong "correct" costs more than a wrong "wrong", so it needs more certainty.
 CORRECT_BELOW = 0.06

@@ -5,11 +5,11 @@ import re
 import orjson
 
 from cachelint.errors import OutOfCalls
-from cachelint.pipeline.endpoint import Endpoint
-from cachelint.pipeline.passages import differing_passages
-from cachelint.pipeline.personal_data import Masker
-from cachelint.pipeline.store import Store, store_key
+from cachelint.models.endpoint import Endpoint
+from cachelint.models.store import Store, store_key
 from cachelint.request.parse import parse_answer
+from cachelint.text.passages import differing_passages
+from cachelint.text.personal_data import Masker
 
 KEY_VARIABLE = "CACHELINT_JUDGE_API_KEY"
 _LONGEST_TEXT = 6_000

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from cachelint.pipeline.wording import words
+from cachelint.text.wording import words
 
 _NUMBER = re.compile(r"(?:(?<![\w)])[-−])?\d+(?:[.,:/]\d+)*")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from cachelint.pipeline.scaffold import Phrase, Scaffold
-from cachelint.pipeline.templates import Family, Template, Templates, default_slots
+from cachelint.templates.scaffold import Phrase, Scaffold
+from cachelint.templates.templates import Family, Template, Templates, default_slots
 
 
 def templates_table(templates: Templates) -> dict[str, Any]:

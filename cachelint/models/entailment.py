@@ -8,9 +8,9 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from cachelint.pipeline.hub import find_model
-from cachelint.pipeline.progress import Progress
-from cachelint.pipeline.store import Store, store_key
+from cachelint.common.progress import Progress
+from cachelint.models.hub import find_model
+from cachelint.models.store import Store, store_key
 
 OUTCOMES = ("entailment", "neutral", "contradiction")
 _MAX_TOKENS = 320
@@ -36,7 +36,7 @@ class Entailment:
     @cached_property
     def _model(self) -> tuple[Any, Any]:
         with self._progress(f"Loading {self.name}", None):
-            from cachelint.pipeline import inference
+            from cachelint.models import inference
 
             with inference.loading(self.name):
                 from transformers import AutoModelForSequenceClassification, AutoTokenizer
@@ -48,7 +48,7 @@ class Entailment:
     def _compute(self, pairs: dict[bytes, tuple[str, str]]) -> dict[bytes, bytes]:
         import torch
 
-        from cachelint.pipeline.inference import batches
+        from cachelint.models.inference import batches
 
         tokenizer, model = self._model
         keys = list(pairs)

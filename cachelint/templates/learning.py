@@ -5,15 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterable
 from statistics import fmean
 
-from cachelint.pipeline.scaffold_learning import (
+from cachelint.request.canonical import Request, key_of
+from cachelint.templates.layout import Layout
+from cachelint.templates.scaffold_learning import (
     is_system_template,
     is_user_template,
     learn_scaffolds,
 )
-from cachelint.pipeline.slots import Layout
-from cachelint.pipeline.templates import WHOLE_QUESTION, Family, Template, Templates, slot_id
-from cachelint.pipeline.wording import words
-from cachelint.request.canonical import Request, key_of
+from cachelint.templates.templates import WHOLE_QUESTION, Family, Template, Templates, slot_id
+from cachelint.text.wording import words
 
 MAX_REQUESTS_READ = 20_000
 _FREE_TEXT_WORDS = 4

@@ -5,14 +5,14 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from typing import TYPE_CHECKING
 
-from cachelint.pipeline.embedder import Embedder
-from cachelint.pipeline.entailment import Entailment
-from cachelint.pipeline.progress import Advance, Progress, silent
-from cachelint.pipeline.store import Store, store_path
-from cachelint.pipeline.token_window import TokenWindow
+from cachelint.common.progress import Advance, Progress, silent
+from cachelint.models.embedder import Embedder
+from cachelint.models.entailment import Entailment
+from cachelint.models.store import Store, store_path
+from cachelint.models.token_window import TokenWindow
 
 if TYPE_CHECKING:
-    from cachelint.pipeline.remote_embedder import RemoteEmbedder
+    from cachelint.models.remote_embedder import RemoteEmbedder
 
 
 class Models:
@@ -38,6 +38,6 @@ class Models:
     def _embedder(self, name: str, url: str = "") -> "Embedder | RemoteEmbedder":
         if not url:
             return Embedder(name, self.store, self.progress)
-        from cachelint.pipeline.remote_embedder import RemoteEmbedder  # Slow to import.
+        from cachelint.models.remote_embedder import RemoteEmbedder  # Slow to import.
 
         return RemoteEmbedder(name, url, self.store, self.progress)

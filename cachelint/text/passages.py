@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from cachelint.pipeline.wording import UNSPACED
+from cachelint.text.wording import UNSPACED
 
 MAX_PASSAGES = 3
 _MAX_WORDS = 90

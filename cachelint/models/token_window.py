@@ -5,7 +5,7 @@ import json
 from tokenizers import Tokenizer
 
 from cachelint.errors import InputError
-from cachelint.pipeline.hub import find_model
+from cachelint.models.hub import find_model
 
 _DEFAULT_WINDOW = 512
 _MOST_CHARACTERS_PER_TOKEN = 32

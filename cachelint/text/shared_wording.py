@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import polars as pl
 
-from cachelint.pipeline.wording import UNSPACED
+from cachelint.text.wording import UNSPACED
 
 UNRELATED_BELOW = 0.15
 """A similarity that few paraphrases fall below, and few unrelated texts reach."""

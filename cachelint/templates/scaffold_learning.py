@@ -9,8 +9,8 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
-from cachelint.pipeline.scaffold import Scaffold, ScaffoldIndex
-from cachelint.pipeline.wording import UNSPACED, shared_start
+from cachelint.templates.scaffold import Scaffold, ScaffoldIndex
+from cachelint.text.wording import UNSPACED, shared_start
 
 Test = Callable[[list[str], int, int], bool]
 """Given a candidate's phrases, its members and the number of texts: is it a template?"""

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cachelint.pipeline.hub import find_model
-from cachelint.pipeline.progress import Progress
-from cachelint.pipeline.store import Store, store_key
+from cachelint.common.progress import Progress
+from cachelint.models.hub import find_model
+from cachelint.models.store import Store, store_key
 
 Vectors = NDArray[np.float32]
 
@@ -55,7 +55,7 @@ class Embedder:
     @cached_property
     def _model(self) -> Any:
         with self._progress(f"Loading {self.name}", None):
-            from cachelint.pipeline import inference
+            from cachelint.models import inference
 
             with inference.loading(self.name):
                 from sentence_transformers import SentenceTransformer
@@ -90,7 +90,7 @@ class Embedder:
     def _compute(self, examples: dict[bytes, tuple[str, int]]) -> dict[bytes, bytes]:
         import torch
 
-        from cachelint.pipeline.inference import batches
+        from cachelint.models.inference import batches
 
         keys = list(examples)
         lengths = [length for _, length in examples.values()]

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cachelint.common.progress import Progress
 from cachelint.errors import InputError
-from cachelint.pipeline.embedder import Vectors, unit_rows
-from cachelint.pipeline.endpoint import Endpoint
-from cachelint.pipeline.progress import Progress
-from cachelint.pipeline.store import Store, store_key
+from cachelint.models.embedder import Vectors, unit_rows
+from cachelint.models.endpoint import Endpoint
+from cachelint.models.store import Store, store_key
 
 KEY_VARIABLE = "CACHELINT_EMBEDDER_API_KEY"
 _TEXTS_PER_CALL = 32

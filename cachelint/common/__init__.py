@@ -1,0 +1,1 @@
+"""What any program needs: durations, percentages, TOML, progress and whole-file writes."""

@@ -1,0 +1,1 @@
+"""Embedders, entailment, the verifier and endpoints, with the store of their results."""
