@@ -9,7 +9,7 @@ import polars as pl
 from cachelint.audit.judge import Judgement
 from cachelint.audit.pairs import Pairs
 from cachelint.audit.rates import Rate, rates_by
-from cachelint.log.fields import TIME_BUCKETS
+from cachelint.log.schema.fields import TIME_BUCKETS
 from cachelint.log.traffic import Traffic
 from cachelint.text.language import UNKNOWN, language_of
 

@@ -6,9 +6,9 @@ import polars as pl
 
 from cachelint.common.bundled import SAMPLE, SAMPLE_LABELS
 from cachelint.errors import InputError
-from cachelint.log.casts import DTYPES
-from cachelint.log.fields import Kind
-from cachelint.log.tables import read_table
+from cachelint.log.files.tables import read_table
+from cachelint.log.schema.casts import DTYPES
+from cachelint.log.schema.fields import Kind
 from cachelint.request.canonical import digest
 
 COLUMNS: dict[str, Kind] = {

@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from cachelint.errors import InputError
-from cachelint.log.tables import read_table
+from cachelint.log.files.tables import read_table
 from cachelint.pipeline.policy import DEFAULT_EMBEDDER
 
 STRICT_CLASSES = ("medical", "legal", "financial")

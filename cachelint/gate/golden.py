@@ -14,10 +14,10 @@ from cachelint.audit.settings import AuditSettings
 from cachelint.common.percentages import percent
 from cachelint.errors import InputError
 from cachelint.gate.check import Check, Outcome, passes_if
-from cachelint.log.casts import cast
-from cachelint.log.fields import FIELDS, SCOPE_FIELDS, Kind
+from cachelint.log.files.tables import format_by_name, read_table
+from cachelint.log.schema.casts import cast
+from cachelint.log.schema.fields import FIELDS, SCOPE_FIELDS, Kind
 from cachelint.log.source import Coverage
-from cachelint.log.tables import format_by_name, read_table
 from cachelint.log.traffic import Traffic, read_batches
 from cachelint.log.unreadable import Unreadable
 from cachelint.log.window import Window

@@ -6,7 +6,7 @@ from datetime import datetime
 import polars as pl
 
 from cachelint.log.bodies import DistinctBodies
-from cachelint.log.fields import ANSWER_PARTS, FIELDS, REQUEST_PARTS
+from cachelint.log.schema.fields import ANSWER_PARTS, FIELDS, REQUEST_PARTS
 from cachelint.log.source import Coverage, LogSource
 from cachelint.request.parse import parse_answer, parse_request
 

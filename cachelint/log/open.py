@@ -5,7 +5,7 @@ from datetime import timedelta
 from os import PathLike
 
 from cachelint.errors import InputError
-from cachelint.log.files import FileSource
+from cachelint.log.files.source import FileSource
 from cachelint.log.source import LogSource, Selection
 from cachelint.log.window import DEFAULT_LOOKBACK, Window
 
@@ -44,6 +44,6 @@ def open_log(
     if not urls:
         return FileSource(names, mapping or {}, selection, gateway)
 
-    from cachelint.log.clickhouse import ClickHouseSource  # Slow to import.
+    from cachelint.log.clickhouse.source import ClickHouseSource  # Slow to import.
 
     return ClickHouseSource(urls[0], table, mapping or {}, selection, gateway, ca_cert)

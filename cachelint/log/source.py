@@ -11,9 +11,9 @@ import polars as pl
 
 from cachelint.common.progress import Progress, silent
 from cachelint.errors import InputError, NoEvidenceError
-from cachelint.log.columns import Columns
-from cachelint.log.fields import SCOPE_FIELDS
-from cachelint.log.gateway import Gateway
+from cachelint.log.schema.columns import Columns
+from cachelint.log.schema.fields import SCOPE_FIELDS
+from cachelint.log.schema.gateway import Gateway
 from cachelint.log.unreadable import Unreadable
 from cachelint.log.window import Window, show_time
 

@@ -9,9 +9,9 @@ import polars as pl
 
 from cachelint.errors import NoEvidenceError
 from cachelint.log.bodies import DistinctBodies
-from cachelint.log.casts import DTYPES
-from cachelint.log.fields import ANSWER_PARTS, FIELDS, REQUEST_PARTS
 from cachelint.log.origins import link_origins
+from cachelint.log.schema.casts import DTYPES
+from cachelint.log.schema.fields import ANSWER_PARTS, FIELDS, REQUEST_PARTS
 from cachelint.log.source import Coverage, LogSource
 from cachelint.log.unreadable import Unreadable
 from cachelint.request.canonical import Answer, Request, key_of

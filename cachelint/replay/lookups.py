@@ -10,7 +10,7 @@ import orjson
 import polars as pl
 
 from cachelint.errors import InputError, NoEvidenceError
-from cachelint.log.fields import FIELDS, REQUEST_PARTS
+from cachelint.log.schema.fields import FIELDS, REQUEST_PARTS
 from cachelint.log.source import LogSource
 from cachelint.log.traffic import Traffic, load_traffic
 from cachelint.models.embedder import Vectors, unit_rows

@@ -82,7 +82,7 @@ def test_every_rule_has_its_section():
 
 def test_every_policy_and_gateway_is_listed():
     text = "".join(page.read_text() for page in PAGES)
-    gateways = [path.stem for path in ROOT.glob("cachelint/log/gateways/*.toml")]
+    gateways = [path.stem for path in ROOT.glob("cachelint/log/schema/gateways/*.toml")]
     assert [name for name in [*built_in_policies(), *gateways] if f"`{name}`" not in text] == []
 
 

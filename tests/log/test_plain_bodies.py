@@ -6,7 +6,7 @@ import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cachelint.log.plain_bodies import with_last_message, with_sole_answer
+from cachelint.log.files.plain_bodies import with_last_message, with_sole_answer
 from cachelint.request.parse import parse_answer, parse_request
 
 ODD = ["", " ", "null", "0", "false", "[]", "{}", "redacted-by-litellm", "[REDACTED]", '"message"']

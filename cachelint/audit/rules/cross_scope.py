@@ -1,7 +1,7 @@
 from cachelint.audit.pairs import Pairs
 from cachelint.audit.rule import Outcome, Rule, Topic
 from cachelint.audit.rules._scope import crossed
-from cachelint.log.fields import SCOPE_FIELDS
+from cachelint.log.schema.fields import SCOPE_FIELDS
 
 
 def check(pairs: Pairs) -> Outcome:

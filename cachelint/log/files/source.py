@@ -12,15 +12,16 @@ from zlib import crc32
 import polars as pl
 
 from cachelint.errors import InputError, NoEvidenceError
-from cachelint.log.casts import complaint
-from cachelint.log.columns import Columns
-from cachelint.log.fields import FIELDS, REQUEST_PARTS
-from cachelint.log.find_files import STANDARD_INPUT, find_files
-from cachelint.log.frame_fields import LOCATOR, FrameFields
-from cachelint.log.frame_keys import BATCH_ROWS, BodyKeys
-from cachelint.log.frame_tally import tally_frame
-from cachelint.log.gateway import known_headers
+from cachelint.log.files.find_files import STANDARD_INPUT, find_files
+from cachelint.log.files.frame_fields import LOCATOR, FrameFields
+from cachelint.log.files.frame_keys import BATCH_ROWS, BodyKeys
+from cachelint.log.files.frame_tally import tally_frame
+from cachelint.log.files.tables import Place, reading, scan_tables
 from cachelint.log.origins import link_origins
+from cachelint.log.schema.casts import complaint
+from cachelint.log.schema.columns import Columns
+from cachelint.log.schema.fields import FIELDS, REQUEST_PARTS
+from cachelint.log.schema.gateway import known_headers
 from cachelint.log.source import (
     MAX_SAMPLED_BODY_BYTES,
     Bodies,
@@ -30,7 +31,6 @@ from cachelint.log.source import (
     Size,
     Tally,
 )
-from cachelint.log.tables import Place, reading, scan_tables
 from cachelint.log.unreadable import Unreadable
 
 _NARROW = ("request_id", "timestamp", "model", "tenant", "user", "origin_id", "response_id")

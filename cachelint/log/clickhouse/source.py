@@ -10,11 +10,11 @@ from zlib import crc32
 import polars as pl
 
 from cachelint.errors import InputError
-from cachelint.log.casts import cast
-from cachelint.log.clickhouse_server import Server
-from cachelint.log.clickhouse_sql import QueryBuilder, Table
-from cachelint.log.columns import Columns
-from cachelint.log.fields import FIELDS, REQUEST_PARTS, Kind
+from cachelint.log.clickhouse.server import Server
+from cachelint.log.clickhouse.sql import QueryBuilder, Table
+from cachelint.log.schema.casts import cast
+from cachelint.log.schema.columns import Columns
+from cachelint.log.schema.fields import FIELDS, REQUEST_PARTS, Kind
 from cachelint.log.source import (
     MAX_SAMPLED_BODY_BYTES,
     Bodies,

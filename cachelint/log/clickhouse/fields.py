@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from cachelint.log.fields import (
+from cachelint.log.schema.fields import (
     BLANK_WORDS,
     FALSE_WORDS,
     NO_BODIES,
@@ -13,7 +13,7 @@ from cachelint.log.fields import (
     UUID_7,
     Kind,
 )
-from cachelint.log.mapping import Choice
+from cachelint.log.schema.mapping import Choice
 
 Bind = Callable[[Any, str], str]
 

@@ -8,11 +8,11 @@ from typing import Any
 import polars as pl
 
 from cachelint.log.bodies import read_each
-from cachelint.log.columns import Columns
-from cachelint.log.fields import REQUEST_PARTS
-from cachelint.log.frame_fields import LOCATOR, FrameFields
+from cachelint.log.files.frame_fields import LOCATOR, FrameFields
+from cachelint.log.files.plain_bodies import with_last_message, with_sole_answer
 from cachelint.log.origins import possible_origins
-from cachelint.log.plain_bodies import with_last_message, with_sole_answer
+from cachelint.log.schema.columns import Columns
+from cachelint.log.schema.fields import REQUEST_PARTS
 from cachelint.log.unreadable import Unreadable
 from cachelint.request.parse import parse_answer, parse_request
 

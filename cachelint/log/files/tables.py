@@ -12,9 +12,9 @@ from urllib.parse import unquote
 import polars as pl
 
 from cachelint.errors import InputError, first_line
-from cachelint.log.casts import cast_checked
-from cachelint.log.fields import Kind, plain_name
-from cachelint.log.json_rows import records_in, spooled
+from cachelint.log.files.json_rows import records_in, spooled
+from cachelint.log.schema.casts import cast_checked
+from cachelint.log.schema.fields import Kind, plain_name
 from cachelint.log.unreadable import Unreadable
 
 Place = Path | str

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cachelint.common.bundled import SAMPLE, SAMPLE_LOG
 from cachelint.errors import InputError
-from cachelint.log.tables import format_by_name
+from cachelint.log.files.tables import format_by_name
 
 STANDARD_INPUT = "-"
 

@@ -4,10 +4,10 @@ import orjson
 import polars as pl
 import polars.selectors as cs
 
-from cachelint.log.casts import DTYPES, as_text, cast, cast_checked
-from cachelint.log.columns import Columns
-from cachelint.log.fields import FIELDS, NO_BODIES, TIME_BUCKETS, Kind
-from cachelint.log.mapping import Choice
+from cachelint.log.schema.casts import DTYPES, as_text, cast, cast_checked
+from cachelint.log.schema.columns import Columns
+from cachelint.log.schema.fields import FIELDS, NO_BODIES, TIME_BUCKETS, Kind
+from cachelint.log.schema.mapping import Choice
 
 
 class FrameFields:

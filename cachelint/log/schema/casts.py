@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 from cachelint.errors import InputError
-from cachelint.log.fields import BLANK_WORDS, FALSE_WORDS, NO_NAMES, TRUE_WORDS, UUID_7, Kind
+from cachelint.log.schema.fields import BLANK_WORDS, FALSE_WORDS, NO_NAMES, TRUE_WORDS, UUID_7, Kind
 
 TIME = pl.Datetime("us", "UTC")
 DTYPES: dict[Kind, pl.DataType] = {

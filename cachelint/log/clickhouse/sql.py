@@ -8,9 +8,9 @@ from datetime import datetime
 from typing import Any
 
 from cachelint.common.bundled import QUERIES
-from cachelint.log.clickhouse_fields import SqlFields
-from cachelint.log.columns import Columns
-from cachelint.log.fields import FIELDS, TIME_BUCKETS
+from cachelint.log.clickhouse.fields import SqlFields
+from cachelint.log.schema.columns import Columns
+from cachelint.log.schema.fields import FIELDS, TIME_BUCKETS
 from cachelint.log.source import Selection
 
 _INPUT_BLOCK = re.compile(r"-- begin input\n.*?(,?)\n-- end input", re.DOTALL)

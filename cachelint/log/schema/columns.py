@@ -4,9 +4,9 @@ import difflib
 from collections.abc import Iterable, Mapping, Sequence
 
 from cachelint.errors import InputError
-from cachelint.log.fields import FIELDS, Kind, plain_name
-from cachelint.log.gateway import recognise
-from cachelint.log.mapping import Choice, choices_in
+from cachelint.log.schema.fields import FIELDS, Kind, plain_name
+from cachelint.log.schema.gateway import recognise
+from cachelint.log.schema.mapping import Choice, choices_in
 
 
 class Columns:

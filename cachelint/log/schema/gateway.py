@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cachelint.common.toml_file import read_toml
 from cachelint.errors import InputError
-from cachelint.log.fields import plain_name
+from cachelint.log.schema.fields import plain_name
 
 STANDARD = "standard"
 

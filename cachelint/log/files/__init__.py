@@ -1,0 +1,1 @@
+"""Logs in Parquet, JSON and CSV files."""

@@ -1,0 +1,1 @@
+"""The fields of a log, and how each gateway's columns feed them."""
