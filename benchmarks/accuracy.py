@@ -11,13 +11,13 @@ from pathlib import Path
 import polars as pl
 
 from cachelint.audit.audit import audit_traffic
-from cachelint.audit.judge import Judge
-from cachelint.audit.labels import Labels, no_labels
-from cachelint.audit.pairs import logged_pairs
-from cachelint.audit.rates import rate_of
-from cachelint.audit.rule import Rule
-from cachelint.audit.sampling import draw
-from cachelint.audit.settings import AuditSettings
+from cachelint.judge.judge import Judge
+from cachelint.judge.pairs import logged_pairs
+from cachelint.judge.rates import rate_of
+from cachelint.judge.rule import Rule
+from cachelint.judge.settings import AuditSettings
+from cachelint.labels.labels import Labels, no_labels
+from cachelint.labels.sampling import draw
 from cachelint.log.open import open_log
 from cachelint.log.traffic import load_traffic
 from cachelint.models.models import Models

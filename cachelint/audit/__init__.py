@@ -1,1 +1,1 @@
-"""A verdict and a cause for every hit, and the findings that they add up to."""
+"""The findings that the verdicts on a log's hits add up to."""

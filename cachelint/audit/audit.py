@@ -13,10 +13,10 @@ from cachelint.audit.breakdowns import (
     miss_reasons,
 )
 from cachelint.audit.findings import Finding, Skipped, chosen_rules, findings_of
-from cachelint.audit.judge import Judge, Judgement
-from cachelint.audit.pairs import logged_pairs
-from cachelint.audit.rates import Rate, rate_of
-from cachelint.audit.settings import AuditSettings
+from cachelint.judge.judge import Judge, Judgement
+from cachelint.judge.pairs import logged_pairs
+from cachelint.judge.rates import Rate, rate_of
+from cachelint.judge.settings import AuditSettings
 from cachelint.log.hit_sample import load_sample
 from cachelint.log.source import Coverage, LogSource
 from cachelint.log.traffic import load_traffic

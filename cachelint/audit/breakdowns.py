@@ -6,9 +6,9 @@ from datetime import timedelta
 
 import polars as pl
 
-from cachelint.audit.judge import Judgement
-from cachelint.audit.pairs import Pairs
-from cachelint.audit.rates import Rate, rates_by
+from cachelint.judge.judge import Judgement
+from cachelint.judge.pairs import Pairs
+from cachelint.judge.rates import Rate, rates_by
 from cachelint.log.schema.fields import TIME_BUCKETS
 from cachelint.log.traffic import Traffic
 from cachelint.text.language import UNKNOWN, language_of

@@ -5,11 +5,11 @@ from typing import Any
 
 import polars as pl
 
-from cachelint.audit.judge import Judge
-from cachelint.audit.pairs import logged_pairs
-from cachelint.audit.rule import Rule, Severity, Topic, all_rules
-from cachelint.audit.settings import AuditSettings
 from cachelint.errors import InputError, NoEvidenceError
+from cachelint.judge.judge import Judge
+from cachelint.judge.pairs import logged_pairs
+from cachelint.judge.rule import Rule, Severity, Topic, all_rules
+from cachelint.judge.settings import AuditSettings
 from cachelint.log.source import Coverage, LogSource
 from cachelint.log.traffic import Traffic, load_traffic
 from cachelint.models.models import Models

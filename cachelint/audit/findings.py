@@ -7,9 +7,9 @@ from datetime import datetime
 
 import polars as pl
 
-from cachelint.audit.judge import Judgement
-from cachelint.audit.rule import Rule, Severity, Topic, all_rules
 from cachelint.errors import InputError
+from cachelint.judge.judge import Judgement
+from cachelint.judge.rule import Rule, Severity, Topic, all_rules
 
 _EXAMPLES = 3
 

@@ -44,7 +44,7 @@ def audit(
     from cachelint.audit.audit import audit
     from cachelint.audit.findings import tripwire
     from cachelint.common.output_files import check_output, write_whole
-    from cachelint.render.audit import audit_view
+    from cachelint.render.views.audit import audit_view
 
     trips = tripwire(listed(fail_on))
     source = log.open()

@@ -23,7 +23,7 @@ def diversity(
     Example:
       cachelint diversity https://me@clickhouse.example:8443/llm --since 6h
     """
-    from cachelint.render.triage import GROUPS_SHOWN, diversity_view
+    from cachelint.render.views.triage import GROUPS_SHOWN, diversity_view
     from cachelint.triage import diversity as triage
 
     with json_even_if_empty(format, "groups"):

@@ -35,7 +35,7 @@ def explain(
     from cachelint.audit.cases import golden_case
     from cachelint.audit.explain import explain
     from cachelint.common.output_files import append_record, check_output
-    from cachelint.render.explain import explain_view
+    from cachelint.render.views.explain import explain_view
 
     if log.source is None or len(log.source) < 2:
         raise InputError("explain needs a log and a request id: cachelint explain SOURCE ID")

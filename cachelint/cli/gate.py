@@ -80,8 +80,8 @@ def gate(
     from cachelint.gate.check import Check, Outcome
     from cachelint.gate.gate import Gate, gate
     from cachelint.gate.golden import read_cases
-    from cachelint.render import gate as render
     from cachelint.render.formats import as_markdown
+    from cachelint.render.views import gate as render
 
     # With none named, the gate is about the cache as most are set up, not about the fix.
     policy = policies.load_one(judge) or policies.load(["raw"], judge)[0]

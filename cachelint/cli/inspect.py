@@ -10,7 +10,7 @@ def inspect(log: LogOptions, format: FormatOption = Format.TABLE) -> None:
       cachelint inspect litellm-export.jsonl.gz
     """
     from cachelint.log.inspect import inspect
-    from cachelint.render.inspect import inspect_view
+    from cachelint.render.views.inspect import inspect_view
 
     with json_even_if_empty(format, "fields"):
         result = inspect(log.open())

@@ -10,7 +10,7 @@ from cachelint.cli.options import option, pairs
 from cachelint.cli.output import warn
 
 if TYPE_CHECKING:
-    from cachelint.audit.settings import AuditSettings
+    from cachelint.judge.settings import AuditSettings
     from cachelint.models.models import Models
 
 
@@ -63,8 +63,8 @@ class JudgeOptions:
         return [self.labels, self.changes, self.erasures]
 
     def settings(self) -> "AuditSettings":
-        from cachelint.audit.settings import AuditSettings
         from cachelint.common.durations import parse_duration
+        from cachelint.judge.settings import AuditSettings
         from cachelint.pipeline.policy import LOGGED_VECTORS
 
         ages = [each if "=" in each else f"default={each}" for each in self.max_age or ()]

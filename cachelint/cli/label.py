@@ -43,10 +43,10 @@ def label(
     Example:
       cachelint label logs/ --count 300 --output labels.csv
     """
-    from cachelint.audit.judge import Judge
-    from cachelint.audit.llm_labels import ask_llm
     from cachelint.common.output_files import check_output, write_whole
-    from cachelint.render.labels import label_view, labels_file, sample_sheet
+    from cachelint.judge.judge import Judge
+    from cachelint.judge.llm_labels import ask_llm
+    from cachelint.render.views.labels import label_view, labels_file, sample_sheet
     from cachelint.replay.labelling import Labelling, LabelsFile
     from cachelint.replay.lookups import traffic_for
 
@@ -81,8 +81,8 @@ def label(
 
 
 def _ask_at_the_terminal(work: "Labelling", labeller: str) -> Iterator[tuple[bool | None, str]]:
-    from cachelint.render.labels import question_blocks
     from cachelint.render.terminal import for_terminal
+    from cachelint.render.views.labels import question_blocks
 
     for question in work.questions():
         sys.stderr.write(for_terminal(question_blocks(question, len(work.sample)), to_error=True))

@@ -26,7 +26,7 @@ def overlap(
       cachelint overlap logs/ --output overlap.png
     """
     from cachelint.common.output_files import check_output, write_whole
-    from cachelint.render.overlap import overlap_view
+    from cachelint.render.views.overlap import overlap_view
     from cachelint.replay.overlap import DEFAULT_POLICIES, overlap
 
     chosen = policies.load(DEFAULT_POLICIES, judge)

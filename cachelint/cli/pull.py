@@ -22,7 +22,7 @@ def pull(
     """
     from cachelint.common.output_files import check_output, writing_whole
     from cachelint.log.pull import pull
-    from cachelint.render.inspect import pull_view
+    from cachelint.render.views.inspect import pull_view
 
     source = log.open()
     check_output(output, [".parquet"], source.paths)

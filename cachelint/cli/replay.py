@@ -17,7 +17,7 @@ def replay(
     Example:
       cachelint replay logs/ --policy raw --policy fingerprint
     """
-    from cachelint.render.replay import replay_view
+    from cachelint.render.views.replay import replay_view
     from cachelint.replay.replay import DEFAULT_POLICIES, replay
 
     chosen = policies.load(DEFAULT_POLICIES, judge)

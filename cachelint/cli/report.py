@@ -32,7 +32,7 @@ def report(
     from cachelint.render.headline import headline
     from cachelint.render.report import report_page
     from cachelint.replay.replay import DEFAULT_POLICIES
-    from cachelint.report import DEFAULT_SAMPLE, report
+    from cachelint.report.report import DEFAULT_SAMPLE, report
 
     chosen = policies.load(DEFAULT_POLICIES, judge)
     source = log.open()

@@ -33,8 +33,8 @@ def tune(
     from cachelint.common.output_files import check_output, write_whole
     from cachelint.pipeline.policy import DEFAULT_THRESHOLD
     from cachelint.pipeline.policy_file import built_in_policies
-    from cachelint.render.labels import labels_file
-    from cachelint.render.tune import tune_view
+    from cachelint.render.views.labels import labels_file
+    from cachelint.render.views.tune import tune_view
     from cachelint.tune.policy_files import policy_files
     from cachelint.tune.tune import tune
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from cachelint.audit.breakdowns import group_values
-from cachelint.audit.rates import Rate, clopper_pearson, rate_of, rates_by
 from cachelint.common.percentages import percent, percent_range
 from cachelint.errors import InputError
 from cachelint.gate.check import Check, Outcome, passes_if
 from cachelint.gate.evidence import what_would_settle
+from cachelint.judge.rates import Rate, clopper_pearson, rate_of, rates_by
 from cachelint.replay.replay import Served
 
 _IDS_LISTED = 1_000

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from cachelint.audit.rates import Rate, clopper_pearson
+from cachelint.judge.rates import Rate, clopper_pearson
 
 _MOST = 10_000_000
 

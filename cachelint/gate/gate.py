@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from cachelint.audit.judge import Judge
-from cachelint.audit.rates import Rate
-from cachelint.audit.settings import AuditSettings
 from cachelint.errors import InputError, NoEvidenceError
 from cachelint.gate.baseline import Baseline
 from cachelint.gate.budgets import Budgets, Verdicts
 from cachelint.gate.check import Check, Outcome, worst
 from cachelint.gate.golden import Case, golden_checks
+from cachelint.judge.judge import Judge
+from cachelint.judge.rates import Rate
+from cachelint.judge.settings import AuditSettings
 from cachelint.log.source import Coverage, LogSource
 from cachelint.models.models import Models
 from cachelint.pipeline.policy import Policy

@@ -9,11 +9,11 @@ from typing import Any
 import orjson
 import polars as pl
 
-from cachelint.audit.judge import Judge
-from cachelint.audit.settings import AuditSettings
 from cachelint.common.percentages import percent
 from cachelint.errors import InputError
 from cachelint.gate.check import Check, Outcome, passes_if
+from cachelint.judge.judge import Judge
+from cachelint.judge.settings import AuditSettings
 from cachelint.log.files.tables import format_by_name, read_table
 from cachelint.log.schema.casts import cast
 from cachelint.log.schema.fields import FIELDS, SCOPE_FIELDS, Kind

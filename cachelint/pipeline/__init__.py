@@ -1,4 +1,4 @@
-"""Templates, extraction, fingerprint, embedder, verifier and policy. Usable alone, in a gateway."""
+"""Policies, their keys and their checks: what a gateway imports."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

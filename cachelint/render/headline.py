@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 from cachelint.audit.audit import Audit
-from cachelint.audit.rule import Severity
 from cachelint.common.percentages import percent
+from cachelint.judge.rule import Severity
 from cachelint.render.rates import beside_the_rate
-from cachelint.render.triage import diversity_sentence
 from cachelint.render.view import Tone
+from cachelint.render.views.triage import diversity_sentence
 from cachelint.render.words import counted, listing, minute
-from cachelint.report import Report
+from cachelint.report.report import Report
 from cachelint.triage.status import Status
 
 

@@ -15,10 +15,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from cachelint.render.escape import printable
-from cachelint.render.overlap import overlap_sentence, overlap_title, separation
+from cachelint.render.views.overlap import overlap_sentence, overlap_title, separation
 from cachelint.render.words import minute, span
 from cachelint.replay.overlap import BIN_EDGES, Overlap, PolicyOverlap
-from cachelint.report import Timeline
+from cachelint.report.report import Timeline
 
 BLUE, VERMILION, GREY, INK = "#0072B2", "#D55E00", "#8A8A8A", "#222222"
 _STYLE = {

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from cachelint.audit.rates import Rate
 from cachelint.common.percentages import percent, percent_range
+from cachelint.judge.rates import Rate
 from cachelint.render.view import Cell, Span, Table
 from cachelint.render.words import counted, listing, number
 

@@ -13,15 +13,20 @@ from markupsafe import Markup
 
 from cachelint.common.percentages import percent, percent_range
 from cachelint.render import plots
-from cachelint.render.audit import context_tables, finding_scale, shown_breakdowns, unchecked_notes
 from cachelint.render.diff import marked_difference
 from cachelint.render.escape import printable
 from cachelint.render.headline import headline
-from cachelint.render.overlap import overlap_sentence, overlap_title, separation, sweep_table
 from cachelint.render.rates import RATE_HEADERS, basis_phrase, rate_cells, rates_table
-from cachelint.render.replay import replay_notes
-from cachelint.render.triage import collapse_table, diversity_table
 from cachelint.render.view import Span, Table, as_span
+from cachelint.render.views.audit import (
+    context_tables,
+    finding_scale,
+    shown_breakdowns,
+    unchecked_notes,
+)
+from cachelint.render.views.overlap import overlap_sentence, overlap_title, separation, sweep_table
+from cachelint.render.views.replay import replay_notes
+from cachelint.render.views.triage import collapse_table, diversity_table
 from cachelint.render.words import (
     counted,
     coverage_line,
@@ -33,7 +38,7 @@ from cachelint.render.words import (
 )
 from cachelint.replay.overlap import PolicyOverlap
 from cachelint.replay.replay import Replay
-from cachelint.report import Report, Timeline
+from cachelint.report.report import Report, Timeline
 
 _PAGE = Path(__file__).with_name("page")
 _ROWS = 20

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import polars as pl
 
-from cachelint.audit.judge import Judge, Judgement
-from cachelint.audit.labels import Labels, no_labels, read_labels
-from cachelint.audit.llm_labels import transcript
-from cachelint.audit.pairs import logged_pairs
-from cachelint.audit.rates import Rate, rate_of
-from cachelint.audit.sampling import draw
 from cachelint.common.bundled import SAMPLE
 from cachelint.errors import NoEvidenceError
+from cachelint.judge.judge import Judge, Judgement
+from cachelint.judge.llm_labels import transcript
+from cachelint.judge.pairs import logged_pairs
+from cachelint.judge.rates import Rate, rate_of
+from cachelint.labels.labels import Labels, no_labels, read_labels
+from cachelint.labels.sampling import draw
 from cachelint.pipeline.policy import Policy
 from cachelint.replay.replay import independent_verdicts
 from cachelint.replay.trial import Trial

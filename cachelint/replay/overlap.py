@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from cachelint.audit.judge import CORRECT, UNSURE, WRONG, Judge
-from cachelint.audit.rates import Rate, rate_of
-from cachelint.audit.settings import AuditSettings
+from cachelint.judge.judge import CORRECT, UNSURE, WRONG, Judge
+from cachelint.judge.rates import Rate, rate_of
+from cachelint.judge.settings import AuditSettings
 from cachelint.log.source import Coverage, LogSource
 from cachelint.models.models import Models
 from cachelint.pipeline.policy import Policy

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from cachelint.audit.judge import Judge
-from cachelint.audit.pairs import replayed_pairs
-from cachelint.audit.settings import read_events
 from cachelint.errors import InputError
+from cachelint.judge.judge import Judge
+from cachelint.judge.pairs import replayed_pairs
+from cachelint.judge.settings import read_events
 from cachelint.pipeline.checks import Checks
 from cachelint.pipeline.classifier import NO_ANSWER
 from cachelint.pipeline.functions import FunctionError

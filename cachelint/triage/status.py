@@ -8,10 +8,12 @@ from cachelint.log.source import Bodies, LogSource, SampledPair, Tally
 from cachelint.request.canonical import Request
 from cachelint.request.parse import PastLimit, parse_request
 from cachelint.templates.learning import learn_templates
-from cachelint.text.shared_wording import UNRELATED_BELOW, similarities
-
-COLLAPSED_SHARE = 0.4
-COLLAPSED_MIN_HITS = 5
+from cachelint.text.shared_wording import (
+    COLLAPSED_MIN_HITS,
+    COLLAPSED_SHARE,
+    UNRELATED_BELOW,
+    similarities,
+)
 
 _SAMPLE_SIZE = 200
 _SMALLEST_SAMPLE = 20

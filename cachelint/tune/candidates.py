@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from cachelint.audit.judge import CORRECT, Judge
+from cachelint.judge.judge import CORRECT, Judge
 from cachelint.pipeline.classifier import Classifier
 from cachelint.pipeline.policy import Policy
 from cachelint.replay.cache import Cache, Shortcut

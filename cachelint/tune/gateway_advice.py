@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from cachelint.audit.judge import Judge
-from cachelint.audit.rates import Rate, rate_of
+from cachelint.judge.judge import Judge
+from cachelint.judge.rates import Rate, rate_of
 from cachelint.pipeline.policy import Policy
 from cachelint.replay.trial import Trial
 from cachelint.tune.candidates import THRESHOLDS

@@ -7,13 +7,13 @@ from typing import Any
 
 import polars as pl
 
-from cachelint.audit.judge import Judge
-from cachelint.audit.labels import Labels, no_labels
-from cachelint.audit.rates import Rate, clopper_pearson, rate_of, rates_by
-from cachelint.audit.settings import AuditSettings
 from cachelint.errors import InputError, NoEvidenceError
 from cachelint.gate.budgets import Budgets, Verdicts
 from cachelint.gate.check import Check, Outcome, worst
+from cachelint.judge.judge import Judge
+from cachelint.judge.rates import Rate, clopper_pearson, rate_of, rates_by
+from cachelint.judge.settings import AuditSettings
+from cachelint.labels.labels import Labels, no_labels
 from cachelint.log.source import Coverage, LogSource
 from cachelint.models.models import Models
 from cachelint.pipeline.policy import Policy

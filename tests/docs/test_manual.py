@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 import typer
 
-from cachelint.audit.rule import all_rules
 from cachelint.cli.app import app
+from cachelint.judge.rule import all_rules
 from cachelint.pipeline.policy_file import built_in_policies
 from tests.support.logs import repeating_log
 

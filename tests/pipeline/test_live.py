@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from cachelint.audit.judge import Judge
-from cachelint.audit.settings import AuditSettings
 from cachelint.errors import InputError
+from cachelint.judge.judge import Judge
+from cachelint.judge.settings import AuditSettings
 from cachelint.log.open import open_log
 from cachelint.log.traffic import load_traffic
 from cachelint.models.models import Models

@@ -6,8 +6,8 @@ import random
 import pytest
 
 from benchmarks.baselines.gptcache_replay import hits_of
-from cachelint.audit.judge import Judge
-from cachelint.audit.settings import AuditSettings
+from cachelint.judge.judge import Judge
+from cachelint.judge.settings import AuditSettings
 from cachelint.log.open import open_log
 from cachelint.log.traffic import load_traffic
 from cachelint.models.models import Models

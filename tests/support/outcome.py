@@ -1,7 +1,7 @@
 """What must stay the same however a log is spelled."""
 
 from cachelint.audit.audit import audit
-from cachelint.audit.settings import AuditSettings
+from cachelint.judge.settings import AuditSettings
 from cachelint.log.open import open_log
 from cachelint.triage.diversity import diversity
 

@@ -1,0 +1,262 @@
+"""The one judge of every command: labels, then sameness, then rules, then a local model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from operator import or_
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from cachelint.errors import InputError
+from cachelint.judge.llm_labels import ask_llm
+from cachelint.judge.model_tier import read_with_model
+from cachelint.judge.pairs import Pairs, Skip
+from cachelint.judge.rule import Outcome, Rule, Topic, all_rules
+from cachelint.judge.settings import AuditSettings
+from cachelint.labels.labels import Labels
+from cachelint.labels.sampling import band, draw
+from cachelint.log.traffic import Traffic
+from cachelint.models.models import Models
+
+if TYPE_CHECKING:
+    from cachelint.models.llm import LanguageModel
+
+CORRECT, WRONG, UNSURE = "correct", "wrong", "unsure"
+_RUNS_A_STRATUM = 5
+_MISMATCH_TOPICS = (Topic.KEY, Topic.EMBEDDING)
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdicts: pl.DataFrame
+    """One row a pair: its own columns, `verdict`, `kind`, `basis`, `cause`, `p_wrong`, and:
+
+    - `fit`, `fit_basis`: the verdict on mismatch alone, which is what the rates count.
+    - `leak`, `stale`, `unfit`: a hit can be several of these, and mismatched too.
+    - `exposes`: a leak, or personal data served to someone else.
+    - `maybe_leak`: a scope is half known.
+    - `expected_wrong`: 1 if mismatched; past the model's budget, the share in its stratum.
+    - `stands_for`: 1 or, past that budget, more for the pairs that it read and 0 for the rest.
+    - `undecided`: no label, rule or sameness settles its fit.
+    - `band`: its stratum, if a labelled sample can speak for it; `sample_weight` if it is in one.
+    """
+    pairs: Pairs
+    outcomes: dict[str, Outcome]
+    skipped: dict[str, str]
+    """The rules that could not run, and what each needs."""
+
+
+class Judge:
+    def __init__(self, traffic: Traffic, settings: AuditSettings, models: Models) -> None:
+        self.traffic = traffic
+        self.settings = settings
+        self.models = models
+        self.labels = Labels.of_log(settings.labels, traffic.rows)
+
+    @cached_property
+    def llm(self) -> "LanguageModel | None":
+        url, model = self.settings.judge_url, self.settings.judge_model
+        if bool(url) != bool(model):
+            raise InputError("--judge-url and --judge-model go together. Give both.")
+        if not url:
+            return None
+        from cachelint.models.llm import LanguageModel  # Slow to import.
+
+        return LanguageModel(url, model, self.models.store, self.settings.max_judge_calls)
+
+    def judge_with_llm(self, frame: pl.DataFrame, **how: Any) -> Judgement:
+        """Like `judge`, after the LLM, if there is one, has labelled a sample of the pairs."""
+        judgement = self.judge(frame, **how)
+        if self.llm is None or judgement.verdicts["sample_weight"].count():
+            return judgement
+        sample = draw(judgement.verdicts, self.labels, self.settings.max_judge_calls)
+        given = list(ask_llm(self.llm, judgement.pairs, sample["pair"]))
+        sample = draw(judgement.verdicts, self.labels, len(given)).drop("pair", "is_done")
+        answers = pl.DataFrame(
+            given, {"correct": pl.Boolean, "labelled_by": pl.String}, orient="row"
+        )
+        table = pl.concat([self.labels.table, sample.hstack(answers)], how="diagonal")
+        self.labels = Labels(table, self.traffic.rows)
+        return self.judge(frame, **how)
+
+    def judge_all(self, frames: Sequence[pl.DataFrame], typical: int = 0) -> list[pl.DataFrame]:
+        """The verdicts of several runs, loosest first, judged once where they share pairs.
+
+        `typical` is the run that a cache really made. Looser ones would all look collapsed.
+        """
+        strictest_first = [
+            each.with_columns(stratum=pl.lit(at // _RUNS_A_STRATUM + 1, pl.UInt32))
+            for at, each in enumerate(reversed(frames))
+        ]
+        served = frames[typical].with_columns(stratum=pl.lit(0, pl.UInt32))
+        distinct = pl.concat([served, *strictest_first]).unique(
+            served.columns[:-1], keep="first", maintain_order=True
+        )
+        verdicts = self.judge(distinct.drop("stratum"), strata=distinct["stratum"]).verdicts
+        names = ["hit", "origin"]
+        return [
+            each.select(names).join(verdicts, on=names, maintain_order="left") for each in frames
+        ]
+
+    def judge(
+        self,
+        frame: pl.DataFrame,
+        logged: bool = False,
+        explain: bool = False,
+        strata: pl.Series | None = None,
+        model_reads: pl.Series | None = None,
+        trust_llm: bool = True,
+    ) -> Judgement:
+        """Judge `logged_pairs` or `replayed_pairs`. With `explain`, also find out why.
+
+        `model_reads` keeps the model to some of the pairs.
+        """
+        pairs = Pairs(frame, self.traffic, self.settings, self.models, strata)
+        label = self.labels.of_pairs(frame, logged, trust_llm)
+        outcomes: dict[str, Outcome] = {}
+        skipped: dict[str, str] = {}
+
+        def run(rules: list[Rule]) -> None:
+            with self.models.progress(f"Checking {len(frame):,} hits", len(rules)) as advance:
+                for rule in rules:
+                    try:
+                        outcomes[rule.id] = rule.outcome(pairs)
+                    except Skip as skip:
+                        skipped[rule.id] = str(skip)
+                    advance(1)
+
+        def fired(firmness: str, *topics: Topic) -> pl.Series:
+            rules = [rule for rule in all_rules() if rule.topic in topics and rule.id in outcomes]
+            return reduce(or_, (getattr(outcomes[rule.id], firmness) for rule in rules), pairs.none)
+
+        deciding = [rule for rule in all_rules() if not rule.explains]
+        if not explain and not label["label"].has_nulls() and not label["sample_weight"].count():
+            deciding = [rule for rule in deciding if rule.topic not in _MISMATCH_TOPICS]
+        run(deciding)
+        verdicts = _fit(
+            pairs,
+            ~pairs.none if model_reads is None else model_reads,
+            label,
+            fired("wrong", *_MISMATCH_TOPICS),
+            fired("unsure", *_MISMATCH_TOPICS),
+        )
+        verdicts = verdicts.with_columns(
+            exposes=fired("wrong", Topic.SCOPE) | outcomes["personal-data-served"].wrong,
+            maybe_leak=fired("unsure", Topic.SCOPE),
+            leak=fired("wrong", Topic.SCOPE),
+            unfit=fired("wrong", Topic.UNFIT),
+            stale=fired("wrong", Topic.STALE),
+            doubted=fired("unsure", Topic.SCOPE, Topic.UNFIT, Topic.STALE)
+            | (frame["reply"].is_null() & logged),
+        )
+        pairs.mismatched = verdicts["fit"] == WRONG
+        if explain:
+            run([rule for rule in all_rules() if rule.explains])
+        # A label overrules a rule on whether the answer fits.
+        for rule in all_rules():
+            if rule.topic in _MISMATCH_TOPICS and rule.id in outcomes:
+                outcomes[rule.id] = outcomes[rule.id].within(
+                    pairs.mismatched, verdicts["fit"] == UNSURE
+                )
+        return Judgement(_concluded(verdicts, outcomes), pairs, outcomes, skipped)
+
+
+def _fit(
+    pairs: Pairs,
+    model_reads: pl.Series,
+    label: pl.DataFrame,
+    ruled_wrong: pl.Series,
+    ruled_unsure: pl.Series,
+) -> pl.DataFrame:
+    comparable = pairs.hit("request").is_not_null() & pairs.origin("request").is_not_null()
+    # A sampled pair stands for others, so it is scored like them.
+    unsettled = label["label"].is_null() | label["sample_weight"].is_not_null()
+    read = read_with_model(
+        pairs, unsettled & comparable & ~ruled_wrong & pairs.text_differs & model_reads
+    )
+    is_whole = (
+        comparable
+        & pairs.frame["origin_known"]
+        & ~(pairs.hit("partial") | pairs.origin("partial")).fill_null(False)
+    )
+    table = pairs.frame.drop("reply").with_columns(
+        *read,
+        *label,
+        can_be_labelled=unsettled & is_whole,
+        ruled_wrong=ruled_wrong,
+        same=comparable & ~pairs.text_differs,
+        can_be_correct=~ruled_unsure
+        & is_whole
+        & ~pairs.where_different(lambda each: each.turns_moved),
+    )
+    tiers = [
+        (pl.col("label"), CORRECT, "label"),
+        (~pl.col("label"), WRONG, "label"),
+        (pl.col("ruled_wrong"), WRONG, "rule"),
+        (pl.col("same") & pl.col("can_be_correct"), CORRECT, "identical"),
+        (pl.col("model_says") == WRONG, WRONG, "model"),
+        ((pl.col("model_says") == CORRECT) & pl.col("can_be_correct"), CORRECT, "model"),
+        (pl.col("p_wrong").is_not_null(), UNSURE, "model"),
+        (pl.lit(True), UNSURE, "rule"),
+    ]
+    table = table.with_columns(
+        fit=pl.coalesce(pl.when(test).then(pl.lit(verdict)) for test, verdict, _ in tiers),
+        fit_basis=pl.coalesce(pl.when(test).then(pl.lit(basis)) for test, _, basis in tiers),
+    )
+    is_wrong, is_labelled = (pl.col("fit") == WRONG).cast(pl.Float64), pl.col("label").is_not_null()
+    is_open = (
+        pl.col("can_be_labelled")
+        & ~pl.col("ruled_wrong")
+        & ~(pl.col("same") & pl.col("can_be_correct"))
+    )
+    estimated = pl.when(~is_labelled).then("share_in_stratum")
+    weight = pl.when(is_open).then("sample_weight")
+    # A sample from one day of a longer log stands for no more hits than it was drawn from.
+    drawn_from = weight.sum() + 3 * (weight * (weight - 1)).sum().sqrt()
+    return table.select(
+        *("hit", "origin", "origin_known", "fit", "stands_for"),
+        fit_basis=pl.when(is_labelled).then("label_basis").otherwise("fit_basis"),
+        p_wrong=pl.coalesce(
+            pl.when(~is_labelled).then("p_wrong"), pl.when(pl.col("fit") != UNSURE).then(is_wrong)
+        ),
+        expected_wrong=pl.coalesce(estimated, is_wrong),
+        past_budget=estimated.is_not_null(),
+        undecided=(pl.col("fit") == UNSURE) | (pl.col("fit_basis") == "model"),
+        band=pl.when(is_open).then(band(pl.col("p_wrong"))),
+        sample_weight=weight,
+        sample_wrong=~pl.col("label"),
+        covered_share=(drawn_from / is_open.sum()).clip(0, 1),
+    )
+
+
+def _concluded(verdicts: pl.DataFrame, outcomes: dict[str, Outcome]) -> pl.DataFrame:
+    mismatch = pl.col("fit") == WRONG
+    kinds = {
+        "leak": pl.col("leak"),
+        "mismatch": mismatch,
+        "unfit": pl.col("unfit"),
+        "stale": pl.col("stale"),
+    }
+    kind = pl.coalesce(pl.when(test).then(pl.lit(name)) for name, test in kinds.items())
+    causes = sorted(
+        (rule for rule in all_rules() if rule.id in outcomes), key=lambda rule: rule.order
+    )
+    verdicts = verdicts.with_columns(kind=kind)
+    by_rule = pl.col("kind").is_not_null() & (pl.col("kind") != "mismatch")
+    doubted = pl.col("doubted") & (pl.col("fit") == CORRECT)
+    return verdicts.with_columns(
+        verdict=pl.when(by_rule)
+        .then(pl.lit(WRONG))
+        .when(doubted)
+        .then(pl.lit(UNSURE))
+        .otherwise("fit"),
+        basis=pl.when(by_rule | doubted).then(pl.lit("rule")).otherwise("fit_basis"),
+        p_wrong=pl.when(by_rule).then(1.0).when(~doubted).then("p_wrong"),
+        cause=pl.coalesce(
+            pl.when(pl.lit(outcomes[rule.id].wrong) & (pl.col("kind") == rule.topic.kind)).then(
+                pl.lit(rule.id)
+            )
+            for rule in causes
+        ),
+    )

@@ -1,0 +1,264 @@
+"""Hits beside their origins: the evidence that every rule reads."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from cachelint.judge.difference import Difference
+from cachelint.judge.settings import STRICT_CLASSES, AuditSettings
+from cachelint.judge.unrelated import find_unrelated
+from cachelint.log.traffic import Traffic
+from cachelint.models.models import Models
+from cachelint.models.token_window import TokenWindow
+from cachelint.pipeline.exacting import is_exacting
+from cachelint.request.canonical import Answer, Request
+from cachelint.text.personal_data import MAY_HOLD, Found, find_personal_data
+
+_DISTINCTIVE_ANSWER_BYTES = 40
+
+
+class Skip(Exception):
+    """A rule cannot run. The message says what it needs."""
+
+
+def logged_pairs(traffic: Traffic) -> pl.DataFrame:
+    """Each logged hit with its origin or, where that is unknown, another hit of its entry.
+
+    Of an entry's hits at most one kind can be right, so they are compared with the commonest.
+    """
+    rows = traffic.rows
+    sizes = pl.Series([len(each.text.encode()) for each in traffic.answers], dtype=pl.UInt32)
+    # A short answer, or one that some miss gave too, may well have been written many times.
+    is_distinctive = (pl.lit(sizes).gather("reply") >= _DISTINCTIVE_ANSWER_BYTES) & ~pl.col(
+        "answer"
+    ).is_in(rows.filter(~pl.col("cache_hit"))["answer"].implode())
+    is_one_entry = pl.col("peer").is_not_null() | is_distinctive
+    hits = rows.filter("selected", "cache_hit").with_columns(
+        repeats=(pl.len() * pl.col("identity").is_not_null()).over("entry", "identity")
+    )
+    commonest = pl.col("row").get(pl.col("repeats").arg_max()).over("entry")
+    return hits.select(
+        hit="row",
+        origin=pl.coalesce("origin", pl.when(is_one_entry).then(commonest)),
+        origin_known=pl.col("origin").is_not_null(),
+        reply=pl.coalesce("reply", pl.lit(rows["reply"]).gather("origin")),
+    )
+
+
+def replayed_pairs(traffic: Traffic, hits: Any, origins: Any) -> pl.DataFrame:
+    """Pairs of rows that a policy would form. A logged hit's answer was never its own."""
+    pairs = pl.DataFrame({"hit": hits, "origin": origins}, {"hit": pl.UInt32, "origin": pl.UInt32})
+    own_reply = traffic.rows.select(pl.when(~pl.col("cache_hit")).then("reply")).to_series()
+    return pairs.with_columns(
+        origin_known=pl.col("origin").is_not_null(), reply=own_reply.gather(pairs["origin"])
+    )
+
+
+class Pairs:
+    """Every method gives one value a pair. A test is false wherever its evidence is missing."""
+
+    def __init__(
+        self,
+        frame: pl.DataFrame,
+        traffic: Traffic,
+        settings: AuditSettings,
+        models: Models,
+        strata: pl.Series | None = None,
+    ) -> None:
+        self.frame = frame
+        self.traffic = traffic
+        self.settings = settings
+        self.models = models
+        self.strata = self.none.cast(pl.UInt32) if strata is None else strata
+        """0 for the pairs that a cache really served. Those of a sweep go by how close they are."""
+        self.mismatched = self.none
+        """Set by the judge before it asks the rules that only explain."""
+
+    def hit(self, column: str) -> pl.Series:
+        return self.traffic.rows[column].gather(self.frame["hit"])
+
+    def origin(self, column: str) -> pl.Series:
+        return self.traffic.rows[column].gather(self.frame["origin"])
+
+    def differs(self, column: str) -> pl.Series:
+        return (self.hit(column) != self.origin(column)).fill_null(False)
+
+    def half_known(self, column: str) -> pl.Series:
+        """One of the two rows has a value and the other has none."""
+        has_origin = self.frame["origin"].is_not_null()
+        return has_origin & (self.hit(column).is_null() != self.origin(column).is_null())
+
+    @cached_property
+    def none(self) -> pl.Series:
+        return pl.repeat(False, len(self.frame), eager=True)
+
+    @cached_property
+    def age(self) -> pl.Series:
+        """Of the entry when it was served. With an unknown origin, a lower bound."""
+        return self.hit("timestamp") - self.origin("timestamp")
+
+    @cached_property
+    def workload(self) -> pl.Series:
+        return self.traffic.workloads.gather(self.frame["hit"])
+
+    @cached_property
+    def marked_strict(self) -> pl.Series:
+        names = [*STRICT_CLASSES, *self.settings.strict]
+        marks = (
+            self.hit("content_class").str.to_lowercase(),
+            self.hit("content_class"),
+            self.hit("model"),
+            self.workload,
+        )
+        return pl.select(
+            pl.any_horizontal(each.is_in(names).fill_null(False) for each in marks)
+        ).to_series()
+
+    def exacting(self, among: pl.Series) -> pl.Series:
+        traffic = self.traffic
+        return _tested(
+            self.hit("request"),
+            among,
+            lambda at: is_exacting(traffic.requests[at], traffic.extractions[at]),
+        )
+
+    @cached_property
+    def text_differs(self) -> pl.Series:
+        return self.where_different(lambda each: each.text_differs)
+
+    @cached_property
+    def settings_differ(self) -> pl.Series:
+        return self.where_different(lambda each: each.hit.settings != each.origin.settings)
+
+    @cached_property
+    def unrelated(self) -> pl.Series:
+        typical = set(self.difference_number.filter(self.strata == 0).drop_nulls())
+        unrelated = find_unrelated(self.differences, typical)
+        return _tested(self.difference_number, None, unrelated.__getitem__)
+
+    def token_window(self) -> TokenWindow:
+        if not self.settings.use_model:
+            raise Skip("drop --no-model")
+        if self.settings.embedder is None:
+            raise Skip("give a local --embedder")
+        return self.models.token_window(self.settings.embedder)
+
+    @cached_property
+    def differences(self) -> list[Difference]:
+        """One for each distinct pair of requests that are not the same."""
+        requests, extractions = self.traffic.requests, self.traffic.extractions
+        return [
+            Difference(requests[hit], requests[origin], extractions[hit], extractions[origin])
+            for hit, origin in self._distinct.iter_rows()
+        ]
+
+    @cached_property
+    def difference_number(self) -> pl.Series:
+        """Each pair's place in `differences`."""
+        numbered = self._distinct.with_row_index("number")
+        return self._requests.join(
+            numbered, on=["hit", "origin"], how="left", maintain_order="left"
+        )["number"]
+
+    def where_different(
+        self, test: Callable[[Difference], object], among: pl.Series | None = None
+    ) -> pl.Series:
+        return _tested(self.difference_number, among, lambda at: test(self.differences[at]))
+
+    def where_request(
+        self, test: Callable[[Request], object], among: pl.Series | None = None
+    ) -> pl.Series:
+        return _tested(self.hit("request"), among, lambda at: test(self.traffic.requests[at]))
+
+    def where_answer(
+        self, test: Callable[[Answer], object], among: pl.Series | None = None
+    ) -> pl.Series:
+        return _tested(self.frame["reply"], among, lambda at: test(self.traffic.answers[at]))
+
+    def where_served(
+        self, test: Callable[[Request, Request | None, Answer | None], object], among: pl.Series
+    ) -> pl.Series:
+        """A test on the hit's request, the origin's and the answer together."""
+        requests, answers = self.traffic.requests, self.traffic.answers
+        places = among.arg_true()
+        triples = self._requests.with_columns(self.frame["reply"])[places]
+        results = {
+            (hit, origin, reply): hit is not None
+            and bool(
+                test(
+                    requests[hit],
+                    None if origin is None else requests[origin],
+                    None if reply is None else answers[reply],
+                )
+            )
+            for hit, origin, reply in triples.unique().iter_rows()
+        }
+        found = pl.Series([results[triple] for triple in triples.iter_rows()], dtype=pl.Boolean)
+        return self.none.clone().scatter(places.filter(found), True)
+
+    def answer_matches(self, pattern: str) -> pl.Series:
+        numbers, texts = self._answer_texts
+        return (
+            self.frame["reply"]
+            .is_in(numbers.filter(texts.str.contains(pattern)).implode())
+            .fill_null(False)
+        )
+
+    def question_matches(self, pattern: str) -> pl.Series:
+        numbers, texts = self._questions
+        return (
+            self.hit("request")
+            .is_in(numbers.filter(texts.str.contains(pattern)).implode())
+            .fill_null(False)
+        )
+
+    def where_answer_reveals(
+        self, test: Callable[[Found, Request | None, Answer], object]
+    ) -> pl.Series:
+        """A test on each piece of personal data in the answer that the hit did not send itself."""
+
+        def reveals(hit: Request, origin: Request | None, answer: Answer | None) -> bool:
+            return answer is not None and any(
+                found.text not in hit.whole_text and test(found, origin, answer)
+                for found in find_personal_data(answer.text)
+            )
+
+        return self.where_served(reveals, self._may_hold_personal_data)
+
+    @cached_property
+    def _may_hold_personal_data(self) -> pl.Series:
+        return self.answer_matches(MAY_HOLD)
+
+    @cached_property
+    def _requests(self) -> pl.DataFrame:
+        return pl.DataFrame({"hit": self.hit("request"), "origin": self.origin("request")})
+
+    @cached_property
+    def _distinct(self) -> pl.DataFrame:
+        return self._requests.filter(self.differs("request_key")).unique(maintain_order=True)
+
+    @cached_property
+    def _answer_texts(self) -> tuple[pl.Series, pl.Series]:
+        numbers = self.frame["reply"].drop_nulls().unique()
+        return numbers, pl.Series(
+            [self.traffic.answers[at].text for at in numbers], dtype=pl.String
+        )
+
+    @cached_property
+    def _questions(self) -> tuple[pl.Series, pl.Series]:
+        numbers = self.hit("request").drop_nulls().unique()
+        return numbers, pl.Series(
+            [self.traffic.requests[at].question for at in numbers], dtype=pl.String
+        )
+
+
+def _tested(
+    numbers: pl.Series, among: pl.Series | None, test: Callable[[int], object]
+) -> pl.Series:
+    """Run `test` once for each distinct number."""
+    candidates = numbers if among is None else numbers.filter(among)
+    passed = [at for at in candidates.drop_nulls().unique().to_list() if test(at)]
+    found = numbers.is_in(pl.Series(passed, dtype=numbers.dtype).implode()).fill_null(False)
+    return found if among is None else found & among

@@ -1,0 +1,54 @@
+import re
+
+from cachelint.judge.difference import Difference
+from cachelint.judge.pairs import Pairs
+from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.text.edits import Edit
+from cachelint.text.language import LANGUAGES, UNKNOWN, language_of
+
+_NAMED = re.compile(rf"\b(?:in|into|to) ({'|'.join(LANGUAGES.values())})\b")
+# Shorter texts, and close relatives such as Danish and Swedish, get mistaken for each other.
+_SHORTEST_TELLING_TEXT = 16
+_SURE = 0.97
+_MOST_SHARED_WORDS = 0.25
+
+
+def _asks_for_another(difference: Difference) -> bool:
+    if difference.language_fields:
+        return True
+    ours = _named_in(difference.texts[0])
+    return bool(ours and (theirs := _named_in(difference.texts[1])) and ours != theirs)
+
+
+def _named_in(text: str) -> set[str]:
+    return set(_NAMED.findall(text[:300].lower()))
+
+
+def _is_written_in_another(difference: Difference) -> bool:
+    ours, theirs = difference.payloads
+    if min(len(ours.encode()), len(theirs.encode())) < _SHORTEST_TELLING_TEXT:
+        return False
+    answered = language_of(theirs, _SURE)
+    return (
+        answered != UNKNOWN
+        and language_of(ours, _SURE) not in (answered, UNKNOWN)
+        and Edit.between(ours[:300], theirs[:300]).shared_words <= _MOST_SHARED_WORDS
+    )
+
+
+def check(pairs: Pairs) -> Outcome:
+    return Outcome(
+        wrong=pairs.where_different(
+            lambda each: _asks_for_another(each) or _is_written_in_another(each), pairs.text_differs
+        )
+    )
+
+
+RULE = Rule(
+    id="language-not-in-key",
+    topic=Topic.KEY,
+    summary="The request was in, or asked for, another language than the answer's.",
+    fix="Add the language to the cache key, and compare it exactly.",
+    check=check,
+    order=Rule.AFTER_TEMPLATES,
+)

@@ -1,0 +1,13 @@
+from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.request.settings import asks_for_a_fresh_answer
+
+RULE = Rule(
+    id="no-cache-ignored",
+    topic=Topic.KEY,
+    summary="A request that asked to bypass the cache was served from it.",
+    fix="Honour the bypass flag before the lookup.",
+    check=lambda pairs: Outcome(
+        wrong=pairs.where_request(lambda request: asks_for_a_fresh_answer(request.settings))
+    ),
+    order=2,
+)

@@ -1,0 +1,21 @@
+from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rules._key import setting_differs
+
+_CONTRACT = (
+    "tools",
+    "tool_choice",
+    "functions",
+    "function_call",
+    "response_format",
+    "modalities",
+    "audio",
+)
+
+RULE = Rule(
+    id="tools-or-schema-not-in-key",
+    topic=Topic.KEY,
+    summary="The answer was written for other tools or another output format.",
+    fix="Add a hash of the tools and the response format to the cache key.",
+    check=lambda pairs: Outcome(wrong=setting_differs(pairs, *_CONTRACT)),
+    order=6,
+)

@@ -1,0 +1,1 @@
+"""The results of every command, from one reading of the log."""
