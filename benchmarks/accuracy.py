@@ -18,8 +18,8 @@ from cachelint.judge.rule import Rule
 from cachelint.judge.settings import AuditSettings
 from cachelint.labels.labels import Labels, no_labels
 from cachelint.labels.sampling import draw
+from cachelint.log.loading import load_traffic
 from cachelint.log.open import open_log
-from cachelint.log.traffic import load_traffic
 from cachelint.models.models import Models
 from cachelint.models.verifier import Verifier
 from cachelint.pipeline import load_policy

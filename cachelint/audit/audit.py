@@ -18,8 +18,8 @@ from cachelint.judge.pairs import logged_pairs
 from cachelint.judge.rates import Rate, rate_of
 from cachelint.judge.settings import AuditSettings
 from cachelint.log.hit_sample import load_sample
+from cachelint.log.loading import load_traffic
 from cachelint.log.source import Coverage, LogSource
-from cachelint.log.traffic import load_traffic
 from cachelint.models.models import Models
 
 

@@ -10,8 +10,9 @@ from cachelint.judge.judge import Judge
 from cachelint.judge.pairs import logged_pairs
 from cachelint.judge.rule import Rule, Severity, Topic, all_rules
 from cachelint.judge.settings import AuditSettings
+from cachelint.log.loading import load_traffic
 from cachelint.log.source import Coverage, LogSource
-from cachelint.log.traffic import Traffic, load_traffic
+from cachelint.log.traffic import Traffic
 from cachelint.models.models import Models
 from cachelint.request.canonical import Answer, Request
 from cachelint.templates.templates import Extraction

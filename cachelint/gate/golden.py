@@ -15,10 +15,11 @@ from cachelint.gate.check import Check, Outcome, passes_if
 from cachelint.judge.judge import Judge
 from cachelint.judge.settings import AuditSettings
 from cachelint.log.files.tables import format_by_name, read_table
+from cachelint.log.loading import read_batches
 from cachelint.log.schema.casts import cast
 from cachelint.log.schema.fields import FIELDS, SCOPE_FIELDS, Kind
 from cachelint.log.source import Coverage
-from cachelint.log.traffic import Traffic, read_batches
+from cachelint.log.traffic import Traffic
 from cachelint.log.unreadable import Unreadable
 from cachelint.log.window import Window
 from cachelint.models.models import Models

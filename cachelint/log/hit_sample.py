@@ -10,8 +10,9 @@ from dataclasses import replace
 import polars as pl
 
 from cachelint.errors import NoEvidenceError
+from cachelint.log.loading import load_traffic
 from cachelint.log.source import LogSource
-from cachelint.log.traffic import Traffic, load_traffic
+from cachelint.log.traffic import Traffic
 
 _CHECKSUMS = 2**32
 

@@ -10,9 +10,10 @@ import orjson
 import polars as pl
 
 from cachelint.errors import InputError, NoEvidenceError
+from cachelint.log.loading import load_traffic
 from cachelint.log.schema.fields import FIELDS, REQUEST_PARTS
 from cachelint.log.source import LogSource
-from cachelint.log.traffic import Traffic, load_traffic
+from cachelint.log.traffic import Traffic
 from cachelint.models.embedder import Vectors, unit_rows
 from cachelint.models.models import Models
 from cachelint.pipeline.functions import Function, FunctionError

@@ -7,8 +7,8 @@ import pytest
 from cachelint.errors import InputError
 from cachelint.judge.judge import Judge
 from cachelint.judge.settings import AuditSettings
+from cachelint.log.loading import load_traffic
 from cachelint.log.open import open_log
-from cachelint.log.traffic import load_traffic
 from cachelint.models.models import Models
 from cachelint.pipeline import LivePolicy, load_policy
 from cachelint.replay.replay import serve

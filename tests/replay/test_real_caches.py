@@ -8,8 +8,8 @@ import pytest
 from benchmarks.baselines.gptcache_replay import hits_of
 from cachelint.judge.judge import Judge
 from cachelint.judge.settings import AuditSettings
+from cachelint.log.loading import load_traffic
 from cachelint.log.open import open_log
-from cachelint.log.traffic import load_traffic
 from cachelint.models.models import Models
 from cachelint.pipeline import LivePolicy, load_policy
 from cachelint.replay.replay import serve

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from cachelint.gate.baseline import read_baseline
+from cachelint.log.loading import load_traffic
 from cachelint.log.open import open_log
-from cachelint.log.traffic import load_traffic
 from cachelint.pipeline import load_policy
 
 pytestmark = pytest.mark.parametrize("folder", sorted(Path(__file__).parent.glob("v*")))

@@ -1,0 +1,157 @@
+"""Read a source into a `Traffic`, parsing each distinct body once."""
+
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any, Generic, TypeVar
+
+import polars as pl
+
+from cachelint.errors import NoEvidenceError
+from cachelint.log.bodies import DistinctBodies
+from cachelint.log.origins import link_origins
+from cachelint.log.schema.casts import DTYPES
+from cachelint.log.schema.fields import ANSWER_PARTS, FIELDS, REQUEST_PARTS
+from cachelint.log.source import Coverage, LogSource
+from cachelint.log.traffic import Traffic
+from cachelint.log.unreadable import Unreadable
+from cachelint.request.canonical import Answer, Request, key_of
+from cachelint.request.parse import parse_answer, parse_request
+
+Parsed = TypeVar("Parsed")
+_BODIES = (*REQUEST_PARTS, *ANSWER_PARTS)
+
+
+def load_traffic(
+    source: LogSource,
+    extra: Sequence[str] = (),
+    keep_bodies: bool = False,
+    only_ids: Collection[str] | None = None,
+) -> Traffic:
+    """Read the selected rows, with the columns named in `extra` beside the standard ones."""
+    for field in ("request_body", "response_body"):
+        source.columns.require(field, needed_for="all but diversity and collapse")
+    scope = {name: source.column_name(name) for name in source.scope}
+    traffic = read_batches(
+        source.batches(extra, only_ids), scope, source.coverage, source.unreadable, keep_bodies
+    )
+    if traffic is None:
+        raise source.nothing_to_check(0)
+    if not traffic.requests:
+        raise NoEvidenceError(
+            f"Every request body in {source.name} is blank, redacted or unreadable, so nothing "
+            f"was checked. {source.unreadable.first_reason or source.columns.gateway.bodies_advice}"
+        )
+    return traffic
+
+
+def read_batches(
+    batches: Iterable[pl.DataFrame],
+    scope: dict[str, str],
+    coverage: Callable[[int, int], Coverage],
+    unreadable: Unreadable,
+    keep_bodies: bool = False,
+) -> Traffic | None:
+    requests = _Numbered[Request](lambda each: 2 * each.sent_key + each.partial)
+    answers = _Numbered[Answer](lambda each: each)
+    settings: dict[int, dict[str, Any]] = {}
+
+    def read_request(*values: Any) -> int | None:
+        if request := parse_request(*values[:4]):
+            request.partial |= values[4:] == (True,)
+            request.settings = settings.setdefault(key_of(request.settings), request.settings)
+        return requests.number(request)
+
+    request_numbers = DistinctBodies([*REQUEST_PARTS, "truncated"], read_request, unreadable)
+    reply_numbers = DistinctBodies(
+        ANSWER_PARTS, lambda *parts: answers.number(parse_answer(*parts)), unreadable
+    )
+    frames = [
+        batch.drop(ANSWER_PARTS if keep_bodies else _BODIES, strict=False).with_columns(
+            request=pl.Series(request_numbers.of(batch), dtype=pl.UInt32),
+            reply=pl.Series(reply_numbers.of(batch), dtype=pl.UInt32),
+        )
+        for batch in batches
+    ]
+    del request_numbers, reply_numbers
+    if not any(frame["selected"].any() for frame in frames):
+        return None
+    rows = pl.concat(frames)
+    logged = frozenset(name for name in rows.columns if rows[name].null_count() < len(rows))
+    absent = [field for field in FIELDS if field not in rows.columns and field not in _BODIES]
+    ids = pl.Series([each.response_id for each in answers.values], dtype=pl.String)
+    rows = (
+        rows.with_columns(pl.lit(None, DTYPES[FIELDS[field]]).alias(field) for field in absent)
+        .with_columns(
+            unflagged=pl.col("cache_hit").is_null(),
+            cache_hit=pl.col("cache_hit").fill_null(False),
+            answer=_keys(answers.values).gather(rows["reply"]),
+            response_id=pl.coalesce("response_id", ids.gather(rows["reply"])),
+        )
+        .sort(
+            "timestamp", "request_id" if "timestamp" in logged else pl.lit(0), maintain_order=True
+        )
+        .with_row_index("row")
+    )
+    if "hits_lack_settings" in logged:
+        bare = [replace(each, settings={}) for each in requests.values]
+        rows = _with_origins_settings(_linked(rows, bare, scope, logged), requests).select(
+            rows.columns
+        )
+    selected = rows.filter("selected")
+    return Traffic(
+        _linked(rows, requests.values, scope, logged),
+        requests.values,
+        answers.values,
+        logged,
+        scope,
+        coverage(len(selected), int(selected["cache_hit"].sum())),
+    )
+
+
+def _linked(
+    rows: pl.DataFrame, requests: list[Request], scope: dict[str, str], logged: frozenset[str]
+) -> pl.DataFrame:
+    partial = pl.Series([each.partial for each in requests], dtype=pl.Boolean)
+    rows = rows.with_columns(
+        request_key=_keys(requests).gather(rows["request"]),
+        partial=partial.gather(rows["request"]).fill_null(False),
+    )
+    identity = pl.struct("request_key", *scope.values()).hash()
+    rows = rows.with_columns(identity=pl.when(pl.col("request").is_not_null()).then(identity))
+    return link_origins(rows, "origin_id" in logged)
+
+
+def _with_origins_settings(rows: pl.DataFrame, requests: "_Numbered[Request]") -> pl.DataFrame:
+    """Some gateways log no settings on a hit. That is no sign that they differed."""
+
+    @cache
+    def completed(hit: int | None, origin: int | None) -> int | None:
+        if hit is None or origin is None or requests.values[hit].settings.keys() - {"model"}:
+            return hit
+        settings = requests.values[origin].settings | requests.values[hit].settings
+        return requests.number(replace(requests.values[hit], settings=settings))
+
+    numbers = map(completed, rows["request"], rows["request"].gather(rows["origin"]))
+    return rows.with_columns(request=pl.Series(numbers, dtype=pl.UInt32))
+
+
+def _keys(values: Sequence[Request] | Sequence[Answer]) -> pl.Series:
+    return pl.Series([each.key for each in values], dtype=pl.UInt64)
+
+
+class _Numbered(Generic[Parsed]):
+    """Keeps each distinct value once."""
+
+    def __init__(self, key: Callable[[Parsed], Hashable]) -> None:
+        self.values: list[Parsed] = []
+        self._key = key
+        self._numbers: dict[Hashable, int] = {}
+
+    def number(self, value: Parsed | None) -> int | None:
+        if value is None:
+            return None
+        number = self._numbers.setdefault(self._key(value), len(self.values))
+        if number == len(self.values):
+            self.values.append(value)
+        return number
