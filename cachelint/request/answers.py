@@ -13,17 +13,13 @@ from cachelint.request.content import (
 )
 from cachelint.request.embedded_json import dump_json
 from cachelint.request.settings import is_empty
+from cachelint.request.usage import token_counts
 
 _CUT_OFF = frozenset(
     {"length", "content_filter", "max_tokens", "model_context_window_exceeded", "incomplete"}
     | {"safety", "recitation", "guardrail_intervened", "content_filtered"}
 )
 _ENDINGS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "status")
-_USAGES = ("usage", "usageMetadata", "usage_metadata")
-_TOKEN_COUNTS = (
-    *("completion_tokens", "output_tokens", "outputTokens"),
-    *("candidatesTokenCount", "candidates_token_count"),
-)
 # A model can be asked for JSON with an `error` key of its own. queries/tally.sql has these too.
 _ERROR_KEYS = frozenset(
     {"error", "type", "id", "request_id", "status", "code", "message", "object"}
@@ -88,7 +84,8 @@ def _from_choices(body: dict[str, Any], choices: list[Any]) -> Answer | None:
         cut_off = cut_off or is_cut_off(ending)
     if not texts:
         return None
-    return Answer(tuple(texts), tuple(calls), "", cut_off, _output_tokens(body), _id(body))
+    input_tokens, output_tokens = token_counts(body)
+    return Answer(tuple(texts), tuple(calls), "", cut_off, output_tokens, _id(body), input_tokens)
 
 
 def _read_content(content: Any, calls: list[str]) -> list[str]:
@@ -121,12 +118,3 @@ def _read_part(part: Any, calls: list[str]) -> list[str]:
 def _id(body: dict[str, Any]) -> str | None:
     found = body.get("id") or body.get("responseId") or body.get("response_id")
     return found if isinstance(found, str) else None
-
-
-def _output_tokens(body: dict[str, Any]) -> int | None:
-    for usage in map(body.get, _USAGES):
-        if isinstance(usage, dict):
-            for name in _TOKEN_COUNTS:
-                if type(count := usage.get(name)) is int:
-                    return count
-    return None

@@ -110,6 +110,8 @@ class Answer(NamedTuple):
     cut_off: bool = False
     output_tokens: int | None = None
     response_id: str | None = None
+    input_tokens: int | None = None
+    """The whole prompt, with what the provider read from or wrote to its prompt cache."""
 
     @property
     def key(self) -> int:

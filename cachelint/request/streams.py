@@ -11,6 +11,7 @@ from cachelint.request.canonical import Answer
 from cachelint.request.content import as_list
 from cachelint.request.embedded_json import dump_json
 from cachelint.request.text import normalise
+from cachelint.request.usage import token_counts
 
 STREAM_START = re.compile(r"\s*(?:data: ?\{|event: ?\w|:.*\n\s*(?:data|event):|\{.*\}\s*\n\s*\{)")
 _EVENT = re.compile(r"^(?:data:)?[ \t]*(\{.*\})[ \t\r]*$", re.MULTILINE)
@@ -55,8 +56,11 @@ class _Stream:
         self._whole_calls: list[str] = []
         self._id = self._error = ""
         self._cut_off = False
+        self._input_tokens: int | None = None
+        self._output_tokens: int | None = None
 
     def add(self, event: dict[str, Any]) -> None:
+        self._add_usage(event)
         self._id = self._id or _text(
             event.get("id"),
             event.get("responseId"),
@@ -75,6 +79,14 @@ class _Stream:
             self._cut_off |= piece.cut_off
         else:
             self._add_block(event)
+
+    def _add_usage(self, event: dict[str, Any]) -> None:
+        """Counts are running totals, so the last one stands."""
+        for holder in (event, event.get("message"), event.get("metadata")):
+            if isinstance(holder, dict):
+                input_tokens, output_tokens = token_counts(holder)
+                self._input_tokens = input_tokens or self._input_tokens
+                self._output_tokens = output_tokens or self._output_tokens
 
     def _add_choice(self, choice: Any) -> None:
         index = str(_at(choice, "index") or 0)
@@ -125,6 +137,7 @@ class _Stream:
             (*calls, *self._whole_calls),
             self._error,
             self._cut_off,
-            None,
+            self._output_tokens,
             self._id or None,
+            self._input_tokens,
         )
