@@ -51,5 +51,5 @@ def read_each(
             results.append(read(*values))
         except PastLimit as error:
             results.append(None)
-            unreadable.add(str(error))
+            unreadable.add_body(values[0], str(error))
     return results

@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from copy import deepcopy
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -11,9 +12,10 @@ import polars as pl
 
 from cachelint.common.progress import Progress, silent
 from cachelint.errors import InputError, NoEvidenceError
+from cachelint.log.coverage import Coverage as Coverage
+from cachelint.log.coverage import LeftOut
 from cachelint.log.schema.columns import Columns
 from cachelint.log.schema.fields import SCOPE_FIELDS
-from cachelint.log.schema.gateway import Gateway
 from cachelint.log.unreadable import Unreadable
 from cachelint.log.window import Window, show_time
 
@@ -94,19 +96,6 @@ class Tally:
     all_unchecked: int
 
 
-@dataclass(frozen=True)
-class Coverage:
-    """What a result was computed on."""
-
-    source: str
-    window: Window
-    models: tuple[str, ...]
-    requests: int
-    hits: int
-    gateway: Gateway = field(default_factory=Gateway)
-    unreadable: Unreadable = field(default_factory=Unreadable)
-
-
 class LogSource(ABC):
     paths: Sequence[Path] = ()
     """The files that it reads, which no output may replace."""
@@ -116,6 +105,7 @@ class LogSource(ABC):
         self.columns = columns
         self.selection = selection
         self.unreadable = Unreadable()
+        self.left_out = LeftOut()
         self.progress: Progress = silent
         columns.require_log()
         if selection.window.since or selection.window.until:
@@ -177,8 +167,10 @@ class LogSource(ABC):
 
     def coverage(self, requests: int, hits: int) -> Coverage:
         window, models = self.selection.window, self.selection.models
-        gateway, unreadable = self.columns.gateway, replace(self.unreadable)
-        return Coverage(self.name, window, models, requests, hits, gateway, unreadable)
+        gateway, unreadable = self.columns.gateway, deepcopy(self.unreadable)
+        return Coverage(
+            self.name, window, models, requests, hits, gateway, unreadable, self.left_out
+        )
 
     def nothing_to_check(self, requests: int) -> NoEvidenceError:
         gateway, unreadable = self.columns.gateway, self.unreadable

@@ -5,6 +5,9 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+from cachelint.log.loading import load_traffic
+from cachelint.log.open import open_log
+from cachelint.triage.diversity import diversity
 from tests.support.gateways import as_lines, langfuse, litellm_spend_logs, rewritten
 from tests.support.logs import collapsed_log, frame_of, sample
 
@@ -119,3 +122,13 @@ def test_a_bad_cell_is_named_and_no_more(cli, write):
     cli("audit", write(collapsed_log(cost_usd="lots")), "--no-model").refused("cost_usd", "lots")
     Path("labels.csv").write_text("request_id,correct\nreq-0004,perhaps\n")
     cli("audit", "@sample", "--labels", "labels.csv").refused("correct", "perhaps")
+
+
+def test_reading_a_source_again_counts_no_row_again(write):
+    log = collapsed_log()
+    log[3]["request_body"] = "[" * 300 + "]" * 300
+    source = open_log(write(log))
+    for _ in range(2):
+        assert load_traffic(source).coverage.unreadable.rows == 1
+        assert diversity(source).coverage.unreadable.rows == 1
+    assert source.unreadable.rows == 1

@@ -1,27 +1,19 @@
 """A log in files, counted by Polars."""
 
-import shutil
-import sys
-import tempfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property
-from pathlib import Path
 from zlib import crc32
 
 import polars as pl
 
-from cachelint.errors import InputError, NoEvidenceError
-from cachelint.log.files.find_files import STANDARD_INPUT, find_files
-from cachelint.log.files.frame_fields import LOCATOR, FrameFields
+from cachelint.log.files.frame_fields import LOCATOR
 from cachelint.log.files.frame_keys import BATCH_ROWS, BodyKeys
 from cachelint.log.files.frame_tally import tally_frame
-from cachelint.log.files.tables import Place, reading, scan_tables
+from cachelint.log.files.rows import FileRows
+from cachelint.log.files.tables import reading
 from cachelint.log.origins import link_origins
-from cachelint.log.schema.casts import complaint
-from cachelint.log.schema.columns import Columns
-from cachelint.log.schema.fields import FIELDS, REQUEST_PARTS
-from cachelint.log.schema.gateway import known_headers
+from cachelint.log.schema.fields import REQUEST_PARTS
 from cachelint.log.source import (
     MAX_SAMPLED_BODY_BYTES,
     Bodies,
@@ -31,7 +23,6 @@ from cachelint.log.source import (
     Size,
     Tally,
 )
-from cachelint.log.unreadable import Unreadable
 
 _NARROW = ("request_id", "timestamp", "model", "tenant", "user", "origin_id", "response_id")
 
@@ -44,22 +35,15 @@ class FileSource(LogSource):
         selection: Selection,
         gateway: str | None = None,
     ) -> None:
-        name = ", ".join("standard input" if each == STANDARD_INPUT else each for each in patterns)
-        unreadable = Unreadable()
-        headers = [*FIELDS, *known_headers(), *mapping.values()]
-        with reading(name):
-            scan = scan_tables(self._places(patterns), headers, unreadable)
-            schema = scan.collect_schema()
-        if unreadable.rows and not schema:
-            raise _nothing_readable(name, unreadable)
-        if not schema:
-            raise NoEvidenceError(f"{name} is empty, so nothing was checked.")
-        super().__init__(name, Columns(name, schema.names(), mapping, gateway), selection)
-        self.unreadable = unreadable
-        self._fields = FrameFields(schema, self.columns)
-        self._scan = scan.with_row_index(LOCATOR)
-        with reading(name):
-            self._log = self._usable_rows()
+        files = FileRows(patterns, mapping, gateway)
+        super().__init__(files.name, files.columns, selection)
+        self.paths = files.paths
+        self.unreadable = files.unreadable
+        self.left_out = files.left_out
+        self._files = files  # It holds open the copies of pipes.
+        self._fields = files.fields
+        self._scan = files.scan
+        self._log = files.usable
 
     def tally(self, by: Sequence[str] | None, max_groups: int, sample_size: int) -> list[Tally]:
         if by is None:
@@ -117,94 +101,6 @@ class FileSource(LogSource):
             first, last = self._log.select(first=time.min(), last=time.max()).collect().row(0)
         return first, last
 
-    def _places(self, patterns: Sequence[str]) -> list[Place]:
-        urls = [each for each in patterns if "://" in each]
-        self.paths = find_files([each for each in patterns if each not in (*urls, STANDARD_INPUT)])
-        places: list[Place] = [*self.paths, *urls]
-        if STANDARD_INPUT in patterns:
-            places.append(Path(STANDARD_INPUT))
-        return [self._rereadable(each) for each in places]
-
-    def _rereadable(self, place: Place) -> Place:
-        """A pipe can be read only once."""
-        is_input = place == Path(STANDARD_INPUT)
-        if isinstance(place, str) or (place.is_file() and not is_input):
-            return place
-        self._piped = copy = tempfile.NamedTemporaryFile(prefix="cachelint-input-")  # noqa: SIM115
-        with sys.stdin.buffer if is_input else place.open("rb") as pipe:
-            shutil.copyfileobj(pipe, copy)
-        copy.flush()
-        return Path(copy.name)
-
-    def _usable_rows(self) -> pl.LazyFrame:
-        """Without old versions, deleted and failed rows, and those that cannot be read."""
-        fields, columns = self._fields, self.columns
-        hit = fields.field("cache_hit")
-        is_void = pl.all_horizontal(
-            fields.field(name).is_null() for name in ("model", "cache_hit", "timestamp")
-        )
-        keys = {
-            f"key{at}": pl.selectors.by_name(name).as_expr()
-            for at, name in enumerate(columns.row_key)
-        }
-        version = (
-            pl.selectors.by_name(columns.row_version).as_expr()
-            if columns.row_version
-            else pl.lit(0)
-        )
-        rows = self._scan.select(
-            LOCATOR,
-            **keys,
-            version=version,
-            dropped=fields.any_of(columns.skip)
-            | (fields.any_of(columns.failed) & ~hit.fill_null(False)),
-            cache_hit=fields.unreadable("cache_hit"),
-            timestamp=fields.unreadable("timestamp"),
-            void=is_void,
-        ).collect(engine="streaming")
-        if keys:
-            # The newest version first, and only then deletions, or a deleted row comes back.
-            has_key = pl.col(list(keys)[-1]).cast(pl.String).fill_null("") != ""
-            newest_first = (
-                pl.col("version").cast(pl.Float64, strict=False),
-                pl.col("version"),
-                pl.col(LOCATOR),
-            )
-            is_older = has_key & ~pl.struct(list(keys)).is_first_distinct()
-            rows = (
-                rows.sort(newest_first, descending=True, nulls_last=True)
-                .with_columns(dropped=pl.col("dropped") | is_older)
-                .sort(LOCATOR)
-            )
-        bad = rows.filter(~pl.col("dropped"), pl.coalesce("cache_hit", "timestamp").is_not_null())
-        for field in ("cache_hit", "timestamp"):
-            for at, text in bad.select(LOCATOR, field).drop_nulls().head(1).iter_rows():
-                where = f'row {at + 1:,}: "{columns.of_field[field][0].written}"'
-                self.unreadable.add(complaint(where, text, FIELDS[field]), 0)
-        self.unreadable.rows += len(bad)
-        self._count_strays(rows.filter("void", ~pl.col("dropped"))[LOCATOR])
-        unusable = rows.filter(
-            pl.col("dropped") | pl.col("void") | pl.col(LOCATOR).is_in(bad[LOCATOR].implode())
-        )[LOCATOR]
-        if self.unreadable.rows and len(unusable) == len(rows):
-            raise _nothing_readable(self.name, self.unreadable)
-        return (
-            self._scan.filter(~pl.col(LOCATOR).is_in(unusable.implode()))
-            if len(unusable)
-            else self._scan
-        )
-
-    def _count_strays(self, void: pl.Series) -> None:
-        """An empty row is nothing. One with other content may be a request that was mangled."""
-        if len(void):
-            rows = self._scan.filter(pl.col(LOCATOR).is_in(void.implode())).collect()
-            texts = pl.selectors.string().str.strip_chars().replace("", None)
-            has_content = pl.any_horizontal(pl.exclude(LOCATOR).is_not_null())
-            if len(strays := rows.with_columns(texts).filter(has_content)[LOCATOR]):
-                self.unreadable.add(
-                    f"row {strays[0] + 1:,} has no model, time or hit flag", len(strays)
-                )
-
     @cached_property
     def _linked(self) -> pl.DataFrame:
         """One narrow row a request."""
@@ -250,9 +146,3 @@ class FileSource(LogSource):
         time = self._fields.field("timestamp")
         after = time >= start if start else pl.lit(True)
         return after & (time < end) if end else after
-
-
-def _nothing_readable(name: str, unreadable: Unreadable) -> InputError:
-    return InputError(
-        f"No row of {name} can be read: {unreadable.first_reason}. Correct it, or use --map."
-    )
