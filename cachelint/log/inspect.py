@@ -47,7 +47,9 @@ def inspect(source: LogSource) -> Inspection:
             batch = batch.with_columns(ids, response_id=pl.coalesce(*logged, ids.replace("", None)))
         for name in filled.keys() & batch.columns:
             filled[name] += batch[name].count()
-        rows, hits = rows + len(batch), hits + int(batch["cache_hit"].sum())
+        rows += len(batch)
+        if "cache_hit" in batch.columns:
+            hits += int(batch["cache_hit"].sum())
         if "timestamp" in batch.columns:
             time = pl.col("timestamp")
             times += filter(None, batch.select(first=time.min(), last=time.max()).row(0))

@@ -14,6 +14,7 @@ from cachelint.log.schema.casts import DTYPES
 from cachelint.log.schema.fields import ANSWER_PARTS, FIELDS, REQUEST_PARTS
 from cachelint.log.source import Coverage, LogSource
 from cachelint.log.traffic import Traffic
+from cachelint.log.uncached import refuse_reused_answers, refuse_signs_in_columns
 from cachelint.log.unreadable import Unreadable
 from cachelint.request.canonical import Answer, Request, key_of
 from cachelint.request.parse import parse_answer, parse_request
@@ -27,16 +28,30 @@ def load_traffic(
     extra: Sequence[str] = (),
     keep_bodies: bool = False,
     only_ids: Collection[str] | None = None,
+    may_be_uncached: bool = False,
 ) -> Traffic:
-    """Read the selected rows, with the columns named in `extra` beside the standard ones."""
+    """Read the selected rows, with the columns named in `extra` beside the standard ones.
+
+    With `may_be_uncached`, a log with no hit column and no sign of a cache is all misses.
+    """
+    columns = source.columns
+    uncached = may_be_uncached and "cache_hit" not in columns
+    if uncached:
+        refuse_signs_in_columns(columns)
+    else:
+        columns.require("cache_hit")
     for field in ("request_body", "response_body"):
-        source.columns.require(field, needed_for="all but diversity and collapse")
+        columns.require(field, needed_for="all but diversity and collapse")
     scope = {name: source.column_name(name) for name in source.scope}
-    traffic = read_batches(
-        source.batches(extra, only_ids), scope, source.coverage, source.unreadable, keep_bodies
-    )
+    batches = source.batches(extra, only_ids)
+    if uncached:
+        batches = (batch.with_columns(cache_hit=False) for batch in batches)
+    traffic = read_batches(batches, scope, source.coverage, source.unreadable, keep_bodies)
     if traffic is None:
         raise source.nothing_to_check(0)
+    if uncached:
+        refuse_reused_answers(columns, traffic.rows)
+        traffic.coverage = replace(traffic.coverage, uncached=True)
     if not traffic.requests:
         raise NoEvidenceError(
             f"Every request body in {source.name} is blank, redacted or unreadable, so nothing "

@@ -11,6 +11,7 @@ from cachelint.log.source import Coverage, LogSource
 
 def pull(source: LogSource, output: BinaryIO, keep: Sequence[str] = ()) -> tuple[Coverage, int]:
     """Gives the number of earlier misses too, which are written as possible origins."""
+    source.columns.require("cache_hit")
     requests = hits = earlier = 0
     writer = None
     with ExitStack() as stack:

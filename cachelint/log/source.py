@@ -173,6 +173,8 @@ class LogSource(ABC):
         )
 
     def nothing_to_check(self, requests: int) -> NoEvidenceError:
+        if requests:
+            self.columns.require("cache_hit")
         gateway, unreadable = self.columns.gateway, self.unreadable
         about = [gateway.name, str(self.selection.window)]
         if unreadable.rows:

@@ -47,6 +47,8 @@ def shortened(text: str, most: int = 400) -> str:
 def coverage_line(coverage: Coverage) -> Paragraph:
     models = f"; model {listing(coverage.models)}" if coverage.models else ""
     counts = f"{counted(coverage.requests, 'request')}, {counted(coverage.hits, 'hit')}"
+    if coverage.uncached:
+        counts = f"{counted(coverage.requests, 'request')}, taken to have no cache (no hit column)"
     source = coverage.source + (f" ({coverage.gateway.name})" if coverage.gateway.name else "")
     unreadable = [Span(f". {note}", "warn") for note in unreadable_notes(coverage)]
     return Paragraph(
@@ -60,7 +62,10 @@ def unreadable_notes(coverage: Coverage) -> list[str]:
 
 
 def coverage_warnings(coverage: Coverage) -> list[str]:
-    return [f"Window: {coverage.window}.", *unreadable_notes(coverage)]
+    warnings = [f"Window: {coverage.window}.", *unreadable_notes(coverage)]
+    if coverage.uncached:
+        warnings.append("The log has no hit column, and was taken to have no cache.")
+    return warnings
 
 
 def coverage_keys(coverage: Coverage) -> dict[str, Any]:
@@ -73,4 +78,5 @@ def coverage_keys(coverage: Coverage) -> dict[str, Any]:
         "window": {"since": window.since, "until": window.until, "description": str(window)},
         "requests": coverage.requests,
         "hits": coverage.hits,
+        "uncached": coverage.uncached,
     }

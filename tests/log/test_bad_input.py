@@ -20,7 +20,7 @@ CSV = LOG.write_csv()
     [
         ("log.parquet", b"not parquet at all", "Cannot read"),
         ("log.csv", CSV.encode("utf-16"), "UTF-8"),
-        ("log.csv", CSV.replace("model,", "engine,", 1).encode(), "--map model="),
+        ("log.csv", CSV.replace("model,", "engine,", 1).encode(), "--map model=engine"),
         ("log.csv", CSV.replace("request_id", "model", 1).encode(), 'several "model"'),
         (
             "log.csv",

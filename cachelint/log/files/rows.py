@@ -41,7 +41,7 @@ class FileRows:
             raise _nothing_readable(self.name, self.unreadable)
         if not schema:
             raise NoEvidenceError(f"{self.name} is empty, so nothing was checked.")
-        self.columns = Columns(self.name, schema.names(), mapping, gateway)
+        self.columns = Columns(self.name, schema.names(), mapping, gateway, lambda: scan)
         self.columns.require_log()
         self.fields = FrameFields(schema, self.columns)
         self.scan = scan.with_row_index(LOCATOR)

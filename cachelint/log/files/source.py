@@ -46,6 +46,7 @@ class FileSource(LogSource):
         self._log = files.usable
 
     def tally(self, by: Sequence[str] | None, max_groups: int, sample_size: int) -> list[Tally]:
+        self.columns.require("cache_hit")
         if by is None:
             return tally_frame(self._linked, None, max_groups, sample_size)
         groups = {f"by{at}": self._fields.group_value(name) for at, name in enumerate(by)}

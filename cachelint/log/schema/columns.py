@@ -1,11 +1,14 @@
 """Which of a log's columns feeds each field: by `--map`, else by its gateway, else by name."""
 
-import difflib
-from collections.abc import Iterable, Mapping, Sequence
+import shlex
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+import polars as pl
 
 from cachelint.errors import InputError
 from cachelint.log.schema.fields import FIELDS, Kind, plain_name
 from cachelint.log.schema.gateway import recognise
+from cachelint.log.schema.hints import SAMPLE_ROWS, hint
 from cachelint.log.schema.mapping import Choice, choices_in
 
 
@@ -16,8 +19,11 @@ class Columns:
         present: Sequence[str],
         mapping: Mapping[str, str],
         gateway: str | None = None,
+        raw_rows: Callable[[], pl.LazyFrame] = pl.LazyFrame,
     ) -> None:
-        self._log_name = log_name
+        """`raw_rows` gives the log's own columns: every row or, where that is dear, a sample."""
+        self.log_name = log_name
+        self.raw_rows = raw_rows
         self.present = present
         self.gateway = recognise(present, gateway)
         for field in mapping:
@@ -27,7 +33,7 @@ class Columns:
                     f"where field is one of {', '.join(FIELDS)}."
                 )
         self.of_field = {
-            field: choices for field in FIELDS if (choices := self._feeding(field, mapping))
+            field: choices for field in FIELDS if (choices := self._choices_for(field, mapping))
         }
         self.skip = list(filter(None, map(self._choices, self.gateway.skip)))
         self.failed = list(filter(None, map(self._choices, self.gateway.failed)))
@@ -38,8 +44,8 @@ class Columns:
         return field in self.of_field
 
     def require_log(self) -> None:
+        """A log of an app with no cache has no hit column, so each command asks for that."""
         self.require("model")
-        self.require("cache_hit")
         self.require("response_body", "response_hash", "response_id")
         # With answers and no requests, a column's name is the likelier reason than ids alone.
         if "response_body" in self and not self.gateway.name:
@@ -48,17 +54,25 @@ class Columns:
     def require(self, *choices: str, needed_for: str = "") -> None:
         if any(field in self for field in choices):
             return
-        used = {choice.column for each in self.of_field.values() for choice in each}
-        unused = [name for name in self.present if name not in used]
-        guess = difflib.get_close_matches(choices[0], unused, 1, 0.4) or ["COLUMN"]
-        advice = {"cache_hit": self.gateway.hits_advice}.get(choices[0], "")
-        if choices[0].endswith("_body") and self.gateway.name:
-            advice = self.gateway.bodies_advice
-        raise InputError(
-            f'{self._log_name} has no "{choices[0]}" column{needed_for and ", which "}'
-            f"{needed_for}{needed_for and ' needs'}. {advice}{advice and ' '}"
-            f"Try --map {choices[0]}={guess[0]} (it has {_listed(self.present)})."
-        )
+        field = choices[0]
+        missing = f'{self.log_name} has no "{field}" column'
+        if needed_for:
+            missing += f", which {needed_for} needs"
+        raise InputError(f"{missing}. {self.how_to_map(field)}")
+
+    def how_to_map(self, field: str) -> str:
+        sample = self.raw_rows().head(SAMPLE_ROWS).collect()
+        place = hint(field, sample, self.feeding(*FIELDS)) or "COLUMN"
+        advice = f"Try --map {shlex.quote(f'{field}={place}')} (it has {_listed(self.present)})."
+        if field == "cache_hit" and self.gateway.hits_advice:
+            return f"{self.gateway.hits_advice} {advice}"
+        if field.endswith("_body") and self.gateway.name:
+            return f"{self.gateway.bodies_advice} {advice}"
+        return advice
+
+    def feeding(self, *fields: str) -> set[str]:
+        """The columns that any of these fields is read from."""
+        return {choice.column for field in fields for choice in self.of_field.get(field, ())}
 
     def find(self, name: str) -> tuple[list[Choice], Kind]:
         """What lies behind a field, any other column's name, or a path into one."""
@@ -67,15 +81,15 @@ class Columns:
         if choices := self._choices(name):
             return choices, "text"
         raise InputError(
-            f'{self._log_name} has no "{name}" column. Pick from {_listed(self.present)}.'
+            f'{self.log_name} has no "{name}" column. Pick from {_listed(self.present)}.'
         )
 
-    def _feeding(self, field: str, mapping: Mapping[str, str]) -> list[Choice]:
+    def _choices_for(self, field: str, mapping: Mapping[str, str]) -> list[Choice]:
         if field in mapping:
             if choices := self._choices(mapping[field]):
                 return choices
             raise InputError(
-                f'--map {field}: {self._log_name} has no "{mapping[field]}" column. '
+                f'--map {field}: {self.log_name} has no "{mapping[field]}" column. '
                 f"Pick from {_listed(self.present)}."
             )
         declared = self.gateway.fields.get(field, field)
@@ -93,7 +107,7 @@ class Columns:
         matches = [column for column in self.present if plain_name(column) == plain_name(name)]
         if len(matches) > 1:
             raise InputError(
-                f"{self._log_name} has several columns like {name!r}: {_listed(matches)}. "
+                f"{self.log_name} has several columns like {name!r}: {_listed(matches)}. "
                 f"Choose one with --map {name}=COLUMN."
             )
         return matches[0] if matches else None

@@ -60,3 +60,8 @@ UUID_7 = r"^([0-9a-f]{8}-[0-9a-f]{4})-7[0-9a-f]{3}-"
 def plain_name(column: str) -> str:
     """`Cache Hit`, `cacheHit` and `cache_hit` are one header."""
     return re.sub(r"[\W_]+", "", column).lower()
+
+
+def words_of(name: str) -> list[str]:
+    """`x-cacheStatus` has the words x, cache and status."""
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
