@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-import orjson
 from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
+from cachelint.request.embedded_json import json_bytes
 from cachelint.request.text import normalise
 
 # System prompts repeat on every request: normalise each once, and keep one copy.
@@ -15,12 +15,12 @@ _normalise_repeated = lru_cache(maxsize=1024)(lambda text: (normalise(text), tex
 
 def digest(value: Any) -> str:
     """A 128-bit name for any JSON value. It is the same in every run."""
-    return xxh3_128_hexdigest(orjson.dumps(value, option=orjson.OPT_SORT_KEYS))
+    return xxh3_128_hexdigest(json_bytes(value))
 
 
 def key_of(value: Any) -> int:
     """Like `digest`, in the 64 bits that a frame's column holds."""
-    return xxh3_64_intdigest(orjson.dumps(value, option=orjson.OPT_SORT_KEYS))
+    return xxh3_64_intdigest(json_bytes(value))
 
 
 @dataclass(slots=True)

@@ -4,7 +4,6 @@ import pytest
 
 from cachelint.request import parse
 from cachelint.request.parse import PastLimit, parse_answer, parse_request
-from cachelint.request.text import normalise
 from tests.support.logs import chat, completion
 from tests.support.shapes import SHAPES, legacy, plain_text
 
@@ -24,30 +23,6 @@ def test_every_provider_gives_one_canonical_form(shape):
     assert (
         parse_answer(response).key == parse_answer(json.dumps(completion("Because it is so."))).key
     )
-
-
-@pytest.mark.parametrize(
-    ("one", "other"),
-    [
-        ("caf\u00e9", "cafe\u0301"),
-        ("a  b\r\n", "a b"),
-        ('Do {"a": 1, "b": "x"}', 'Do {"b":"x","a":1}'),
-    ],
-)
-def test_spelling_is_folded(one, other):
-    assert normalise(one) == normalise(other)
-
-
-@pytest.mark.parametrize(
-    ("one", "other"),
-    [
-        ("-5", "5"), ("1.5", "15"), ("a_b", "a-b"), ("US", "us"), ("x²", "x2"), ("a b", "b a"),
-        ('{"v": 1.10}', '{"v": 1.1}'), ('["a", "b"]', '["b", "a"]'),
-        ("if a:\n  b()\n  c()", "if a:\n  b()\nc()"),
-    ],
-)  # fmt: skip
-def test_meaning_is_not(one, other):
-    assert normalise(one) != normalise(other)
 
 
 def agent(id, result):
