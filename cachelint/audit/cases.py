@@ -1,5 +1,6 @@
 """Turn an explained hit into a golden case, with personal data masked."""
 
+import re
 from typing import Any
 
 import orjson
@@ -11,8 +12,12 @@ from cachelint.log.source import LogSource
 from cachelint.request.canonical import digest
 from cachelint.request.settings import HARMLESS_FIELDS
 from cachelint.text.personal_data import Found, Masker
+from cachelint.text.secret_forms import names_a_secret
+from cachelint.text.street_addresses import names_an_address
 
 _MEDIA_KEYS = ("url", "data", "file_data", "bytes")
+# They give a body its shape, and a slot may hold the same word, such as "user".
+_SHAPE_KEYS = ("role", "type", "object", "finish_reason", "stop_reason", "created")
 
 
 def golden_case(
@@ -62,8 +67,10 @@ def golden_case(
         and answer.text
     )
     body = answer.text if answer and is_plain else _loaded(logged(origin)["response_body"] or "")
+    name = hit.row["request_id"]
     return {
-        "case": masker.mask(hit.row["request_id"]),
+        # A stand-in would give every such case one name.
+        "case": name if masker.mask(name) == name else digest(name)[:16],
         "cause": "control" if verdict == "correct" else explanation.verdict["cause"] or "unknown",
         "cached": described(origin) | {"answer": _masked(body, masker)},
         "incoming": described(hit),
@@ -80,10 +87,23 @@ def _loaded(body: str) -> Any:
 
 def _masked(value: Any, masker: Masker, key: str = "") -> Any:
     if isinstance(value, dict):
-        return {masker.mask(name): _masked(member, masker, name) for name, member in value.items()}
+        return {
+            masker.mask_known_forms(name): _masked(member, masker, name)
+            for name, member in value.items()
+        }
     if isinstance(value, list):
         return [_masked(item, masker, key) for item in value]
-    if not isinstance(value, str):
+    if value is None or isinstance(value, bool):
         return value
+    text = str(value)
+    if key in _SHAPE_KEYS and re.fullmatch(r"[a-z_.]+|\d{10}", text):
+        return value
+    if names_a_secret(key, text):
+        return masker.stand_in(Found("secret", text))
+    if not isinstance(value, str):
+        # A phone or card number may be logged as a number.
+        return masked if (masked := masker.mask_known_forms(text)) != text else value
+    if names_an_address(key, text):
+        return masker.stand_in(Found("address", text))
     # A picture cannot be masked, and its address may be signed.
     return f"<media-{digest(value)[:16]}>" if key in _MEDIA_KEYS else masker.mask(value)

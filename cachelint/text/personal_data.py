@@ -1,37 +1,61 @@
-"""Find and mask personal data and secrets that have a recognisable form."""
+"""Find and mask personal data and secrets.
 
+The two have opposite costs. `Masker` takes whatever may be private, since a miss is a leak.
+`find_personal_data` feeds the rules, and takes only what evidently is, since more is a false alarm.
+"""
+
+import json
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-_PATTERNS = {
-    "secret": (
-        r"-----BEGIN [A-Z ]*PRIVATE KEY-----[A-Za-z0-9+/=\s]*"
-        r"|\b(?:[spr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|hf_|AIza|AKIA|eyJ)"
-        r"(?=[\w.-]{0,200}\d)[\w.-]{15,}[\w-]"
-        r"|(?i:(?<=bearer )|(?<=password is )|(?<=password: )"
-        r"|(?<=password=))(?=\S{0,200}\d)[^\s\"]{7,}[^\s\".,]"
-    ),
-    "email": r"(?<![\w.+-])[\w.+-]{1,64}@[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]{1,63}){1,5}",
-    "iban": r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b",
-    "card": r"(?<![\d.])[2-6]\d{3}(?:[ -]?\d){9,15}(?!\d)",
-    "national-id": r"(?<![\d-])\d{3}-\d\d-\d{4}(?![\d-])",
-    "phone": (
-        r"(?<![\w+=*/.])(?:\+\d{1,3}(?:[ .-]?\(?\d\)?){7,12}"
-        r"|(?:\(\d{3}\) ?|\d{3}[.-])\d{3}[.-]\d{4}|0\d{1,4}[ -]\d{3,4}[ -]?\d{3,4})(?![\d=+*/])"
-    ),
-}
-_ANY = re.compile(
-    "|".join(f"(?P<{kind.replace('-', '_')}>{pattern})" for kind, pattern in _PATTERNS.items())
+from cachelint.text.phone_numbers import evident_phones, possible_phones
+from cachelint.text.secret_forms import (
+    KEY_PREFIXES,
+    SECRET_WORDS,
+    evident_secrets,
+    possible_secrets,
 )
-MAY_HOLD = (
-    r"@|\d[\d ().-]{6}|PRIVATE KEY|[spr]k[-_]|gh[pousr]_|_pat_|glpat-|xox|hf_|AIza|AKIA|eyJ"
-    r"|\b[A-Z]{2}\d\d|(?i:bearer |password)"
-)
-"""A quick pattern for Polars: a text that it does not match holds nothing."""
+from cachelint.text.street_addresses import street_addresses
 
-CONTACT_KINDS = ("email", "phone")
-"""A company publishes these too, so on their own they prove nothing."""
+WHAT_IS_MASKED = (
+    "Email and street addresses, phone, card, IBAN and US social security numbers, passwords and "
+    "keys of a known form, and the values of a request's slots, such as the caller's name, are "
+    "masked; other names and details in free text are not."
+)
+
+MAY_HOLD = (
+    rf"@|\d[\d\s()./\u2010-\u2013-]{{6}}|PRIVATE KEY|{KEY_PREFIXES}|[A-Z]{{2}}\d\d"
+    rf"|(?i:bearer |basic |pin|cvv|token|{SECRET_WORDS})"
+)
+"""A quick pattern for Polars: `find_personal_data` finds nothing in a text that lacks it."""
+
+UNPROVEN_KINDS = ("email", "phone", "password")
+"""A company publishes these too, and an example makes them up, so alone they prove nothing."""
+
+_EMAIL = re.compile(
+    r"(?<![\w.+'-])[\w.+'-]{1,254}+(?:@|%40)[\w-]{1,63}+(?:\.[\w-]{1,63}+){1,6}"
+    r"|(?<![A-Za-z0-9])[A-Za-z0-9.+_-]{1,64}+@[A-Za-z0-9-]{1,63}+(?:\.[A-Za-z0-9-]{1,63}+){1,6}"
+)
+_PLAIN_EMAIL = re.compile(
+    r"(?<![\w.+-])[\w.+-]{1,64}+@(?:[A-Za-z0-9-]{1,63}+\.){1,5}[A-Za-z]{2,24}\b", re.ASCII
+)
+# A company's, or an example's.
+_NO_ONES_MAILBOX = re.compile(
+    r"(?:support|help|helpdesk|info|contact|hello|sales|billing|orders?|returns|service|care"
+    r"|customer.?(?:service|care|support)|team|office|admin|privacy|legal|security|abuse|press"
+    r"|hr|jobs|no.?reply|git|user(?:name)?|name|email|test|example|your[\w.]*)@",
+    re.IGNORECASE,
+)
+_NUMBERS = {
+    "iban": re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b", re.ASCII),
+    "card": re.compile(r"(?<![\d.])[2-6]\d{3}(?:[ -]?\d){9,15}(?!\d)"),
+    "national-id": re.compile(r"(?<![\d-])\d{3}-\d\d-\d{4}(?![\d-])"),
+}
+# Of the scripts that put spaces between words. In the others a name touches its neighbours.
+_LETTER_OR_DIGIT = "[0-9A-Za-z\u00c0-\u052f]"
+_MOST_WORDS_IN_A_NAME = 6
 
 
 class Found(NamedTuple):
@@ -39,30 +63,119 @@ class Found(NamedTuple):
     text: str
 
 
+class _Span(NamedTuple):
+    start: int
+    end: int
+    kind: str
+
+
 def find_personal_data(text: str) -> Iterator[Found]:
-    return filter(None, map(_confirmed, _ANY.finditer(text)))
-
-
-def _confirmed(match: re.Match[str]) -> Found | None:
-    from stdnum import iban, luhn
-
-    kind = str(match.lastgroup).replace("_", "-")
-    if kind == "card" and not luhn.is_valid(re.sub(r"\D", "", match[0])):
-        return None
-    if kind == "iban" and not iban.is_valid(match[0], check_country=False):
-        return None
-    return Found(kind, match[0])
+    for span in _joined(_evident_spans(_without_escapes(text))):
+        yield Found(span.kind, text[span.start : span.end])
 
 
 class Masker:
-    """Gives each value one stand-in, so that two texts still differ where they differed."""
+    """Gives each value one stand-in, so that two texts still differ where they differed.
 
-    def __init__(self) -> None:
+    `slot_values` have no form to know them by, as names have not. They are masked as whole words
+    in any letter case, and so is each part of a name.
+    """
+
+    def __init__(self, slot_values: Iterable[str] = ()) -> None:
+        self._slot_pattern = _any_of({each for value in slot_values for each in _parts(value)})
         self._stand_ins: dict[Found, str] = {}
+        self._counts: Counter[str] = Counter()
 
     def mask(self, text: str) -> str:
-        return _ANY.sub(lambda match: self.stand_in(Found(str(match.lastgroup), match[0])), text)
+        slots = self._slot_pattern.finditer(_without_escapes(text)) if self._slot_pattern else ()
+        return self._masked(text, [_Span(*match.span(), "slot") for match in slots])
+
+    def mask_known_forms(self, text: str) -> str:
+        """Without the slots' values, for the name of a field."""
+        return self._masked(text, [])
+
+    def _masked(self, text: str, slots: list[_Span]) -> str:
+        spans = [*_possible_spans(_without_escapes(text)), *slots]
+        pieces, done = [], 0
+        for start, end, kind in _joined(spans):
+            pieces += [text[done:start], self.stand_in(Found(kind, text[start:end]))]
+            done = end
+        return "".join([*pieces, text[done:]])
 
     def stand_in(self, found: Found) -> str:
-        count = sum(known.kind == found.kind for known in self._stand_ins)
-        return self._stand_ins.setdefault(found, f"<{found.kind.replace('_', '-')}-{count + 1}>")
+        if found not in self._stand_ins:
+            self._counts[found.kind] += 1
+            self._stand_ins[found] = f"<{found.kind}-{self._counts[found.kind]}>"
+        return self._stand_ins[found]
+
+
+def _possible_spans(text: str) -> Iterator[_Span]:
+    yield from (_Span(*match.span(), "email") for match in _EMAIL.finditer(text))
+    for kind, pattern in _NUMBERS.items():
+        yield from (_Span(*match.span(), kind) for match in pattern.finditer(text))
+    yield from (_Span(*place, "secret") for place in possible_secrets(text))
+    yield from (_Span(*place, "phone") for place in possible_phones(text))
+    yield from (_Span(*place, "address") for place in street_addresses(text))
+
+
+def _evident_spans(text: str) -> Iterator[_Span]:
+    for match in _PLAIN_EMAIL.finditer(text):
+        is_in_url = re.search(r"://\S*$", text[max(0, match.start() - 100) : match.start()])
+        if not (is_in_url or _NO_ONES_MAILBOX.match(match[0])):
+            yield _Span(*match.span(), "email")
+    for kind, pattern in _NUMBERS.items():
+        for match in pattern.finditer(text):
+            if _check_digits_fit(kind, match[0]):
+                yield _Span(*match.span(), kind)
+    yield from (_Span(*place, kind) for place, kind in evident_secrets(text))
+    yield from (_Span(*place, "phone") for place in evident_phones(text))
+
+
+def _check_digits_fit(kind: str, number: str) -> bool:
+    from stdnum import iban, luhn
+
+    if kind == "card":
+        return bool(luhn.is_valid(re.sub(r"\D", "", number)))
+    return kind != "iban" or bool(iban.is_valid(number, check_country=False))
+
+
+def _without_escapes(text: str) -> str:
+    """The same length, with JSON's `\\n` as a break. Its `n` would be part of the next word."""
+    return re.sub(r"\\[nrt]", " \n", text)
+
+
+def _joined(spans: Iterable[_Span]) -> list[_Span]:
+    """In order. Spans that overlap become one, of the first one's kind, so that no part is left."""
+    joined: list[_Span] = []
+    for span in sorted(spans, key=lambda each: (each.start, -each.end)):
+        if joined and span.start < joined[-1].end:
+            joined[-1] = joined[-1]._replace(end=max(span.end, joined[-1].end))
+        else:
+            joined.append(span)
+    return joined
+
+
+def _parts(value: str) -> list[str]:
+    """A name as its words, so that "Hi Maria" shows whose name it is. Anything else as a whole."""
+    value = value.strip()
+    words = re.findall(r"[^\W\d_]{2,}", value)
+    if any(map(str.isdigit, value)) or len(words) > _MOST_WORDS_IN_A_NAME:
+        # A small number is no one's, and would take every such number in the text with it.
+        whole = [] if value.isdigit() and len(value) < 4 else [value]
+        return whole + [word for word in words if word.istitle()]
+    if any(word.istitle() for word in words):
+        # "de" and "van" are ordinary words too.
+        return [word for word in words if not word.islower() or len(word) > 3]
+    return words
+
+
+def _any_of(values: set[str]) -> re.Pattern[str] | None:
+    def as_whole_words(value: str) -> str:
+        before = f"(?<!{_LETTER_OR_DIGIT})" if re.match(_LETTER_OR_DIGIT, value[0]) else ""
+        after = f"(?!{_LETTER_OR_DIGIT})" if re.match(_LETTER_OR_DIGIT, value[-1]) else ""
+        return before + r"\s+".join(map(re.escape, value.split())) + after
+
+    # Python's json writes "José" as "Jos\u00e9", and templates hold what it wrote.
+    spellings = values | {json.dumps(value)[1:-1] for value in values}
+    longest_first = sorted(spellings, key=lambda value: (-len(value), value))
+    return re.compile("|".join(map(as_whole_words, longest_first)), re.I) if values else None

@@ -2,7 +2,16 @@ import polars as pl
 
 from cachelint.judge.pairs import Pairs
 from cachelint.judge.rule import Outcome, Rule, Severity, Topic
-from cachelint.text.personal_data import MAY_HOLD, find_personal_data
+from cachelint.request.canonical import Request
+from cachelint.text.personal_data import MAY_HOLD, UNPROVEN_KINDS, find_personal_data
+
+
+def _holds_private_data(text: str, request: Request) -> bool:
+    """An address or number that the system prompt gives is the company's own."""
+    return any(
+        found.kind not in UNPROVEN_KINDS or found.text not in request.system_text
+        for found in find_personal_data(text)
+    )
 
 
 def check(pairs: Pairs) -> Outcome:
@@ -14,7 +23,7 @@ def check(pairs: Pairs) -> Outcome:
     holders = [
         at
         for at, text in zip(numbers.filter(suspect), texts.filter(suspect), strict=True)
-        if any(find_personal_data(text))
+        if _holds_private_data(text, traffic.requests[at])
     ]
     return Outcome(
         noted=pairs.hit("request").is_in(holders).fill_null(False),

@@ -3,23 +3,22 @@ import re
 from cachelint.judge.pairs import Pairs
 from cachelint.judge.rule import Outcome, Rule, Topic
 from cachelint.request.canonical import Answer, Request
-from cachelint.text.personal_data import CONTACT_KINDS, Found
+from cachelint.text.personal_data import UNPROVEN_KINDS, Found
+
+_CALLED_THEIRS = re.compile(
+    r"\b(?:your|his|her) (?:\w+ )?(?:e-?mail|phone|number|address|password)[\w ]{0,20}(?:is|:) $",
+    re.IGNORECASE,
+)
 
 
 def _is_private(found: Found, origin: Request | None, answer: Answer) -> bool:
-    """An address or number is private if the origin supplied it, or the answer calls it theirs."""
-    if found.kind not in CONTACT_KINDS:
+    """An unproven kind is private if the origin supplied it, or the answer calls it theirs."""
+    if found.kind not in UNPROVEN_KINDS:
         return True
     if origin and found.text in origin.whole_text:
         return found.text not in origin.system_text
     lead = answer.text.partition(found.text)[0][-60:]
-    return bool(
-        re.search(
-            r"\b(?:your|his|her) (?:\w+ )?(?:e-?mail|phone|number|address)[\w ]{0,20}(?:is|:) $",
-            lead,
-            re.IGNORECASE,
-        )
-    )
+    return bool(_CALLED_THEIRS.search(lead))
 
 
 def check(pairs: Pairs) -> Outcome:
