@@ -6,10 +6,11 @@ from functools import cache
 from typing import Any, Generic, TypeVar
 
 import polars as pl
+from xxhash import xxh3_64_intdigest
 
 from cachelint.errors import NoEvidenceError
 from cachelint.log.bodies import DistinctBodies
-from cachelint.log.origins import link_origins
+from cachelint.log.origins import hits_logged_as_misses, link_origins
 from cachelint.log.schema.casts import DTYPES
 from cachelint.log.schema.fields import ANSWER_PARTS, FIELDS, REQUEST_PARTS
 from cachelint.log.source import Coverage, LogSource
@@ -108,14 +109,22 @@ def read_batches(
         )
         .with_row_index("row")
     )
-    if "hits_lack_settings" in logged:
+    if rows["hits_lack_settings"].any():
         bare = [replace(each, settings={}) for each in requests.values]
         rows = _with_origins_settings(_linked(rows, bare, scope, logged), requests).select(
             rows.columns
         )
+    rows = _linked(rows, requests.values, scope, logged)
+    # A hit's second record holds a cached answer, which must not pass for a fresh one.
+    is_fresh = ~pl.col("row").is_in(hits_logged_as_misses(rows).implode())
+    digests = pl.Series(list(map(_text_digest, requests.values)), dtype=pl.UInt64)
+    rows = rows.with_columns(
+        pl.when(is_fresh).then(pl.col("reply", "answer")),
+        text_digest=digests.gather(rows["request"]),
+    )
     selected = rows.filter("selected")
     return Traffic(
-        _linked(rows, requests.values, scope, logged),
+        rows,
         requests.values,
         answers.values,
         logged,
@@ -147,8 +156,14 @@ def _with_origins_settings(rows: pl.DataFrame, requests: "_Numbered[Request]") -
         settings = requests.values[origin].settings | requests.values[hit].settings
         return requests.number(replace(requests.values[hit], settings=settings))
 
-    numbers = map(completed, rows["request"], rows["request"].gather(rows["origin"]))
+    origins = rows.select(pl.when("hits_lack_settings").then("origin")).to_series()
+    numbers = map(completed, rows["request"], rows["request"].gather(origins))
     return rows.with_columns(request=pl.Series(numbers, dtype=pl.UInt32))
+
+
+def _text_digest(request: Request) -> int:
+    """Labels files store it, so unlike `Request.key` it must not change between releases."""
+    return xxh3_64_intdigest(" ".join(each.sent_text for each in request.messages).encode())
 
 
 def _keys(values: Sequence[Request] | Sequence[Answer]) -> pl.Series:

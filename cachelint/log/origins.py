@@ -30,6 +30,9 @@ def link_origins(rows: pl.DataFrame, has_links: bool) -> pl.DataFrame:
       origin is out of reach, the entry's first hit.
     - `ambiguous`: several other requests produced this answer, and this one did not.
     - `entry`: equal for the hits of one entry.
+
+    A link must be possible: a hit is not its own origin, and it got its origin's answer.
+    Any other link is ignored, and the origin is sought by the answer.
     """
     # A hit in the same clock tick as its origin still comes after it.
     ordered = rows.select(
@@ -43,8 +46,14 @@ def link_origins(rows: pl.DataFrame, has_links: bool) -> pl.DataFrame:
         "answer",
     )
     ordered = ordered.sort("timestamp", "cache_hit", "row").with_row_index("turn")
-    misses = ordered.filter(~_HIT)
-    hits = _by_ticket(ordered.filter(_HIT), misses, has_links)
+    misses = ordered.filter(~_HIT, ~pl.col("row").is_in(hits_logged_as_misses(ordered).implode()))
+    links_to_itself = (pl.col("origin_id") == pl.col("request_id")) & ~pl.col("origin_id").is_in(
+        misses["request_id"].implode()
+    )
+    hits = ordered.filter(_HIT).with_columns(
+        origin_id=pl.when(links_to_itself).then(None).otherwise("origin_id")
+    )
+    hits = _by_ticket(hits, misses, has_links)
     hits = hits.join(_by_answer(hits, misses), on="row", how="left")
 
     # Where misses carry no id, that none has the hit's says nothing.
@@ -66,20 +75,41 @@ def link_origins(rows: pl.DataFrame, has_links: bool) -> pl.DataFrame:
     return rows.join(links, on="row", how="left", maintain_order="left")
 
 
+def hits_logged_as_misses(rows: pl.DataFrame) -> pl.Series:
+    """The `row` of each miss that is only a second record of a hit, and so wrote nothing."""
+    hits = rows.filter(_HIT).select("request_id", "timestamp", "identity", "answer")
+    misses = rows.filter(~_HIT).join(hits, on="request_id", how="semi")
+    same_answer = ["request_id", "answer"]
+    # Where rows are named after their response, a hit rightly has its origin's name.
+    has_own_name = pl.col("request_id").ne_missing(pl.col("response_id"))
+    copies = [
+        misses.join(hits, on=[*same_answer, "timestamp"], how="semi"),
+        misses.filter(has_own_name).join(hits, on=[*same_answer, "identity"], how="semi"),
+        # A record from the request's start has no answer yet, and another may have no request.
+        misses.filter(has_own_name, pl.col("answer").is_null() | pl.col("identity").is_null()),
+    ]
+    return pl.concat(copies)["row"].unique()
+
+
 def _by_ticket(hits: pl.DataFrame, misses: pl.DataFrame, has_links: bool) -> pl.DataFrame:
     """A ticket is the logged link or, without one, the response id that a hit reuses."""
     names = ("response_id", "request_id") if has_links else ("response_id",)
     written = (
-        pl.concat([misses.select("row", "identity", ticket=name) for name in names])
+        pl.concat([misses.select("row", "identity", "answer", ticket=name) for name in names])
         .group_by("ticket")
-        .agg(first_writer=pl.col("row").min(), writers=pl.col("identity").n_unique())
+        .agg(
+            first_writer=pl.col("row").min(),
+            written_answer=pl.col("answer").get(pl.col("row").arg_min()),
+            writers=pl.col("identity").n_unique(),
+        )
     )
     hits = hits.with_columns(ticket=pl.coalesce("origin_id", "response_id"))
     unwritten = pl.col("ticket").is_not_null() & pl.col("writers").is_null()
     reused = (pl.len().over("ticket") > 1) & (pl.col("answer").n_unique().over("ticket") == 1)
+    got_its_answer = (pl.col("answer") == pl.col("written_answer")).fill_null(True)
     return hits.join(written, on="ticket", how="left", maintain_order="left").with_columns(
         # An id that several different misses carry, as mocks and some proxies write, names none.
-        ticket_origin=pl.when(pl.col("writers") == 1).then("first_writer"),
+        ticket_origin=pl.when(pl.col("writers") == 1, got_its_answer).then("first_writer"),
         out_of_reach=unwritten & (pl.col("origin_id").is_not_null() | reused),
         first_hit=pl.col("row").min().over("ticket"),
     )
