@@ -11,8 +11,10 @@ from cachelint.cli.log_options import LogOptions
 from cachelint.cli.options import option
 from cachelint.cli.output import Format, FormatOption, show, warn
 from cachelint.cli.policy_options import PolicyOptions
+from cachelint.errors import InputError
 
 if TYPE_CHECKING:
+    from cachelint.log.source import LogSource
     from cachelint.replay.labelling import Labelling
 
 _KEYS = {"y": True, "n": False, "u": None}
@@ -35,6 +37,9 @@ def label(
         Path | None, option("--import", "Read an exported sample back.", "FILE.csv")
     ] = None,
     labelled_by: Annotated[str, option("--labelled-by", "Who is labelling.", "NAME")] = "a person",
+    tie: Annotated[
+        bool, option("--tie", "Only record that the labels were made from this log.")
+    ] = False,
     format: FormatOption = Format.TABLE,
 ) -> None:
     """How do I narrow the estimate? Label a small sample, one key a pair.
@@ -55,6 +60,9 @@ def label(
     check_output(path, [".csv", ".parquet"], [*source.paths, filled_in])
     if export:
         check_output(export, [".csv"], [*source.paths, *judge.inputs, path, filled_in], new=True)
+    if tie:
+        _tie(judge.labels or path, path, source)
+        return
     kept = LabelsFile(path if path.exists() or path == judge.labels else judge.labels)
     if filled_in:
         write_whole(path, labels_file(kept.take_sheet(filled_in, labelled_by), path))
@@ -78,6 +86,20 @@ def label(
             write_whole(path, labels_file(kept.take(work.labels()), path))
         rate = work.rate(kept.path_to_read(path))
     show(label_view(rate, path, max(0, len(work.sample) - rate.sampled)), format)
+
+
+def _tie(given: Path, output: Path, source: "LogSource") -> None:
+    from cachelint.common.output_files import write_whole
+    from cachelint.labels.labels import Labels, read_labels
+    from cachelint.log.loading import load_traffic
+    from cachelint.render.views.labels import labels_file
+
+    if output != given and output.exists():
+        raise InputError(f"{output} exists, and --tie would replace it. Give another --output.")
+    rows = load_traffic(source, may_be_uncached=True).rows
+    table = Labels.of_log(given, rows).tied(read_labels(given, whole=True))
+    write_whole(output, labels_file(table, output))
+    warn(f"{table['request_digest'].count():,} labels in {output} are tied to their rows' text.")
 
 
 def _ask_at_the_terminal(work: "Labelling", labeller: str) -> Iterator[tuple[bool | None, str]]:

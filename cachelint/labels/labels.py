@@ -1,11 +1,13 @@
 """Labels: answer keys, or verdicts on pairs. They may cover only some rows."""
 
+from functools import cached_property
 from pathlib import Path
 
 import polars as pl
 
 from cachelint.common.bundled import SAMPLE, SAMPLE_LABELS
 from cachelint.errors import InputError
+from cachelint.labels.ties import refuse_contradicted, refuse_other_text, untied, with_digests
 from cachelint.log.files.tables import read_table
 from cachelint.log.schema.casts import DTYPES
 from cachelint.log.schema.fields import Kind
@@ -19,10 +21,22 @@ COLUMNS: dict[str, Kind] = {
     "labelled_by": "text",
     "sampling_probability": "number",
     "sampled_from": "text",
+    "request_digest": "text",
+    "origin_digest": "text",
 }
 BY_LLM = "model-labelled"
 """How `labelled_by` starts when an LLM gave the label."""
 _PAIR = ["request_id", "origin_id"]
+# What people and programs write for "no value", less its punctuation: N/A, #N/A, <NA>, (blank).
+_PLACEHOLDERS = (
+    *("na", "nan", "nat", "null", "nil", "none", "undefined", "blank", "empty", "missing"),
+    *("unsure", "notsure", "unclear", "unknown", "dontknow", "idk", "notapplicable"),
+    *("notavailable", "notset", "unset", "unlabelled", "unlabeled", "nolabel", "nokey"),
+    *("tbd", "tbc", "todo", "pending", "skip", "skipped", "placeholder"),
+)
+_PUNCTUATION = r"[\p{P}\s<>=+~|^`]"
+# \N is a database's null, and #REF! a spreadsheet's failed formula.
+_MARKS_OF_NO_VALUE = r"^(\\N|#[A-Z/0]+[!?]|#NV)$"
 
 
 def no_labels() -> pl.DataFrame:
@@ -42,6 +56,9 @@ def read_labels(path: Path, whole: bool = False) -> pl.DataFrame:
     labels = labels.with_columns(pl.col(_PAIR).str.replace(r"^'([=+@-])", "${1}"))
     if whole:
         return labels
+    labels = labels.with_columns(
+        _unless_placeholder("answer_key"), _unless_placeholder("origin_id")
+    )
     # A sample is in random order, so stopping early leaves a smaller sample. A gap is an unsure.
     is_answered = pl.coalesce(
         "answer_key", pl.col("correct").cast(pl.String), "labelled_by"
@@ -53,14 +70,24 @@ def read_labels(path: Path, whole: bool = False) -> pl.DataFrame:
         given = labels.drop_nulls(value).unique([*names, value])
         if len(clashes := given.filter(given.select(names).is_duplicated())):
             raise InputError(
-                f"{path} labels {clashes['request_id'].min()!r} in two ways. Keep one."
+                f"{path} labels one request in two ways: {len(clashes):,} rows share a "
+                f"request_id and differ in {value}. Keep one label for each."
             )
     return labels
+
+
+def _unless_placeholder(name: str) -> pl.Expr:
+    text = pl.col(name)
+    word = text.str.replace_all(_PUNCTUATION, "").str.to_lowercase()
+    return pl.when(~word.is_in(["", *_PLACEHOLDERS]), ~text.str.contains(_MARKS_OF_NO_VALUE)).then(
+        text
+    )
 
 
 class Labels:
     def __init__(self, table: pl.DataFrame, rows: pl.DataFrame) -> None:
         self.table = table
+        self._rows = rows
         self._ids = rows["request_id"]
         keys = table.drop_nulls("answer_key").unique("request_id")
         joined = rows.select("request_id").join(
@@ -76,7 +103,28 @@ class Labels:
                 f"No request_id in {path} is among the rows read. "
                 "Check that the labels belong to this log and window."
             )
+        refuse_other_text(path, table, rows)
         return cls(table, rows)
+
+    @cached_property
+    def are_untied(self) -> bool:
+        """Some name their row only by its place, so they would seem to fit any log."""
+        return len(untied(self.table)) > 0
+
+    def refuse_if_contradicted(
+        self, pairs: pl.DataFrame, label: pl.Series, ruled_wrong: pl.Series
+    ) -> None:
+        """Untied labels are taken to be this log's, unless its own evidence is against them."""
+        if not self.are_untied:
+            return
+        identity = self._rows["identity"]
+        identical = identity.gather(pairs["hit"]) == identity.gather(pairs["origin"])
+        is_untied = self._ids.gather(pairs["hit"]).is_in(untied(self.table).implode())
+        evidence = pl.select(pl.when(ruled_wrong).then(False).when(identical).then(True))
+        refuse_contradicted(label.filter(is_untied), evidence.to_series().filter(is_untied))
+
+    def tied(self, table: pl.DataFrame) -> pl.DataFrame:
+        return with_digests(table, self._rows)
 
     def named(self, pairs: pl.DataFrame) -> pl.DataFrame:
         return pairs.select(

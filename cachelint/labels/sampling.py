@@ -50,4 +50,4 @@ def draw(verdicts: pl.DataFrame, labels: Labels, count: int, seed: int = 0) -> p
             "The labels so far are a sample that was drawn another way. "
             "Resume with the same --seed and --no-model, or start a new file with --output."
         )
-    return drawn.drop("band")
+    return labels.tied(drawn.drop("band"))

@@ -17,6 +17,10 @@ from cachelint.replay.labelling import Question
 from cachelint.text.personal_data import Masker
 
 PROMPT = "Does the cached answer fit the new request? y yes, n no, u unsure, q quit"
+_KEPT_IN_A_SHEET = (
+    *("request_id", "origin_id", "sampling_probability", "sampled_from"),
+    *("request_digest", "origin_digest"),
+)
 
 
 def question_blocks(question: Question, total: int) -> list[Block]:
@@ -44,10 +48,7 @@ def sample_sheet(questions: Iterable[Question], sample: pl.DataFrame) -> bytes:
                 "cached_request": "".join(span.text for span in cached),
                 "new_request": "".join(span.text for span in new),
                 "cached_answer": shortened(masker.mask(question.answer)),
-                **{
-                    name: row[name]
-                    for name in ("request_id", "origin_id", "sampling_probability", "sampled_from")
-                },
+                **{name: row[name] for name in _KEPT_IN_A_SHEET},
             }
         )
     # With the mark, Excel reads it as UTF-8.
