@@ -3,11 +3,13 @@
 import gc
 import io
 import logging
+import os
 import sys
 import traceback
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from cachelint.cli.audit import audit
 from cachelint.cli.collapse import collapse
@@ -24,9 +26,30 @@ from cachelint.cli.replay import replay
 from cachelint.cli.report import report
 from cachelint.cli.store import store
 from cachelint.cli.tune import tune
-from cachelint.errors import CachelintError
+from cachelint.errors import CachelintError, first_line, without_credentials
+
+_DEBUG_VARIABLE = "CACHELINT_DEBUG"
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except typer.TyperException as error:
+            # A usage error repeats the word that it could not place.
+            error.message = without_credentials(error.message)
+            raise
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        warn(record.getMessage())
+
+
+_WARNINGS = _Warnings()
 
 app = typer.Typer(
+    cls=_Commands,
     add_completion=False,
     no_args_is_help=True,
     rich_markup_mode=None,
@@ -77,6 +100,7 @@ def main(arguments: list[str] | None = None) -> None:
     gc.set_threshold(200_000, 50, 100)
     # With a read-only home folder it manages alone, but warns at length.
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
+    logging.getLogger("cachelint").addHandler(_WARNINGS)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -85,9 +109,24 @@ def main(arguments: list[str] | None = None) -> None:
         warn(f"cachelint: {error}")
         sys.exit(error.exit_code)
     except OSError as error:
-        warn(f"cachelint: {error}. Check the disk, and the folder for temporary files.")
+        warn(f"cachelint: {first_line(error)}. Check the disk, and the folder for temporary files.")
         sys.exit(2)
-    except Exception:
+    except (SystemExit, KeyboardInterrupt):
+        raise
+    except BaseException as error:  # A panic in Polars is no `Exception`.
+        _print_fault(error)
         # Python would exit with 1, which a CI job reads as "the gate failed".
-        traceback.print_exc()
         sys.exit(2)
+
+
+def _print_fault(error: BaseException) -> None:
+    """Where it happened, but not its message, in which a library may quote a prompt or a key."""
+    if os.environ.get(_DEBUG_VARIABLE):
+        traceback.print_exception(error)
+        return
+    print("Traceback (most recent call last):", file=sys.stderr)
+    traceback.print_tb(error.__traceback__)
+    warn(
+        f"cachelint: an unexpected {type(error).__name__}. Its message may quote the log, "
+        f"so it is shown only with {_DEBUG_VARIABLE}=1."
+    )

@@ -55,7 +55,7 @@ def changed_flags(options: Any) -> list[str]:
 def without_password(text: str) -> str:
     if "://" not in text:
         return text
-    return re.sub(r"(://[^:/@]*):.*@", r"\1@", text).partition("?")[0]
+    return re.sub(r"(://[^:/]*):.*@", r"\1@", text).partition("?")[0]
 
 
 def pairs(flag: str, values: Iterable[str] | None) -> dict[str, str]:
