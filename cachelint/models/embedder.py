@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cachelint.common.progress import Progress
-from cachelint.models.hub import find_model
+from cachelint.models.hub import find_model, first_module
 from cachelint.models.store import Store, store_key
 
 Vectors = NDArray[np.float32]
@@ -71,6 +71,11 @@ class Embedder:
 
     def _tokenise(self, texts: list[str]) -> Iterator[tuple[str, str, NDArray[np.int64]]]:
         """Each text, the start of it that fills the model's window, and the tokens of that."""
+        _, is_static = first_module(self._files.folder)
+        if is_static:
+            # It has no window, and gives a batch's tokens as one row.
+            yield from ((text, text, self._features([text])["input_ids"].numpy()) for text in texts)
+            return
         window = self._model.max_seq_length
         waiting = defaultdict(list, {window * _CHARACTERS_PER_TOKEN: sorted(texts, key=len)})
         while waiting:
