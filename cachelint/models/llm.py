@@ -1,11 +1,15 @@
 """Ask an LLM whether two requests deserve one answer."""
 
+import logging
 import re
+from collections.abc import Iterable
+from typing import Any
 
 import orjson
 
 from cachelint.errors import OutOfCalls
 from cachelint.models.endpoint import Endpoint
+from cachelint.models.refusals import Refused
 from cachelint.models.store import Store, store_key
 from cachelint.request.parse import parse_answer
 from cachelint.text.passages import differing_passages
@@ -24,6 +28,9 @@ _REPLY = re.compile(
     r"|(correct|wrong)\.?)(?:\s*```)?",
     re.IGNORECASE | re.DOTALL,
 )
+# Where a chat template opens the tag, the reply holds only its end.
+_REASONING = re.compile(r".*</(?:think|thinking)>", re.DOTALL)
+_HARMLESS_QUESTION = '{"cached_request": "Hello", "new_request": "Hello"}'
 _VERDICTS = {b"correct": True, b"wrong": False}
 
 
@@ -35,10 +42,12 @@ class LanguageModel:
         self._store = store
         self._max_calls = max_calls
         self._verdicts: dict[bytes, bytes] = {}
+        self._has_answered = False
+        self._refusals_shown: set[str] = set()
 
-    def same_answer(self, cached: str, new: str) -> bool | None:
-        """`None` if it is unsure, or its reply is not one of those asked for."""
-        masker = Masker()
+    def same_answer(self, cached: str, new: str, slot_values: Iterable[str] = ()) -> bool | None:
+        """`None` if it is unsure, refuses the pair, or gives a reply that was not asked for."""
+        masker = Masker(slot_values)
         cached, new = masker.mask(cached), masker.mask(new)
         is_whole = True
         if max(len(cached), len(new)) > _LONGEST_TEXT:
@@ -51,12 +60,41 @@ class LanguageModel:
         key = store_key(f"{self._endpoint.name} {self.model} {_INSTRUCTIONS}", question)
         if key not in self._verdicts:
             self._verdicts[key] = self._store.get([key]).get(key) or self._ask(
-                key, question.decode()
+                key, question.decode(), [cached, new]
             )
         verdict = _VERDICTS.get(self._verdicts[key])
         return None if verdict and not is_whole else verdict
 
-    def _ask(self, key: bytes, question: str) -> bytes:
+    def _ask(self, key: bytes, question: str, private: list[str]) -> bytes:
+        try:
+            reply = self._post(question, private)
+        except Refused as refusal:
+            self._warn_of(refusal)
+            return b"unsure"
+        answer = parse_answer(orjson.dumps(reply).decode())
+        text = answer.text if answer else ""
+        if reasoning := _REASONING.match(text):
+            text = text[reasoning.end() :]
+        if not (said := _REPLY.fullmatch(text.strip())):
+            return b"unsure"
+        verdict = (said[1] or said[2]).lower().encode()
+        self._store.put({key: verdict})
+        return verdict
+
+    def _warn_of(self, refusal: Refused) -> None:
+        if not self._has_answered:
+            if self.calls >= self._max_calls:
+                raise refusal
+            # If it refuses this too, the fault is not the pair's, and the run ends.
+            self._post(_HARMLESS_QUESTION, private=[])
+        if refusal.kind not in self._refusals_shown:
+            self._refusals_shown.add(refusal.kind)
+            logging.getLogger(__name__).warning(
+                f"{self._endpoint.name} refused a pair with {refusal.reason}. "
+                "Each pair that it refuses is unsure."
+            )
+
+    def _post(self, question: str, private: list[str]) -> Any:
         if self.calls >= self._max_calls:
             raise OutOfCalls(
                 f"{self.model} was asked {self.calls:,} times. Raise --max-judge-calls."
@@ -66,10 +104,6 @@ class LanguageModel:
             {"role": "system", "content": _INSTRUCTIONS},
             {"role": "user", "content": question},
         ]
-        reply = self._endpoint.post({"model": self.model, "messages": messages})
-        answer = parse_answer(orjson.dumps(reply).decode())
-        if not (said := answer and _REPLY.fullmatch(answer.text.strip())):
-            return b"unsure"
-        verdict = (said[1] or said[2]).lower().encode()
-        self._store.put({key: verdict})
-        return verdict
+        reply = self._endpoint.post({"model": self.model, "messages": messages}, private)
+        self._has_answered = True
+        return reply
