@@ -8,7 +8,18 @@ from cachelint.text.personal_data import Masker, find_personal_data
 NEAR_MISSES = [
     *("a", "1", " ", "1 ", "1-", "(", "a.", "a@", "a:", "\\", "路", "A ", "1 Elm ", "Calle "),
     *("password", "password=", 'password="', 'password=\\"', "key:", "://a:", "sk-", "address:"),
-    *("-----BEGIN PRIVATE KEY-----", "AB12 ", "cookie:", "--", "pwd=\\", "1-1/"),
+    *(
+        "-----BEGIN PRIVATE KEY-----",
+        "AB12 ",
+        "cookie:",
+        "--",
+        "pwd=\\",
+        "1-1/",
+        "mysql ",
+        "pwd=['",
+        "tel ",
+        "pin for ",
+    ),
 ]
 INPUTS: dict[str, Callable[[int], str]] = {
     "email addresses": lambda count: " ".join(f"u{n}@mail.example" for n in range(count)),

@@ -22,11 +22,17 @@ _DATE_OR_DECIMAL = re.compile(
     r"|^\d+\.\d+$"
 )
 _NORTH_AMERICAN = re.compile(r"(?:1[ .-]?)?(?:\(\d{3}\) ?|\d{3}\W)\d{3}\W\d{4}")
+_LABELLED = re.compile(
+    r"""(?:phone|mobile|\btel|\bcell|\bfax|whatsapp)[\w ]{0,12}?[\\"'.:= ]{1,8}+"""
+    r"(?P<number>[+(]?\d[\d ().-]{5,18}\d)",
+    re.IGNORECASE,
+)
 _CODE_OR_SUM = re.compile(r"[A-Za-z0-9_=*/+#-]")
 
 
 def possible_phones(text: str) -> Iterator[tuple[int, int]]:
     """Also inside a longer row of figures, as in "flat 12 415 555 0132"."""
+    yield from (match.span("number") for match in _LABELLED.finditer(text))
     for row in _DIGITS.finditer(text):
         groups = list(_GROUP.finditer(text, *row.span()))
         for at, first in enumerate(groups):

@@ -20,17 +20,20 @@ _WEAK_WORDS = r"key|token|pass|pw|auth|sig|signature|session(?:[_-]?id)?|pin|cv[
 
 _SECRET_NAME = rf"(?:{SECRET_WORDS})[\w-]{{0,30}}+"
 _WEAK_NAME = rf"(?:(?<![a-z])|(?-i:(?=[A-Z][a-z])))(?:{_WEAK_WORDS})(?:[_-]\w{{1,20}}+)?"
+# These are secrets whatever they hold, where they are written as a program writes them.
+_SETTING_NAME = r"(?:(?<![a-z])(?:token|pass|pw|auth)|[_-]key|(?-i:[a-z](?:Key|Token)))"
 _HEADER_NAME = r"authorization|cookie"
 # After a name: `=`, `": `, `\":`, `"] = `, `:** `, ` => `, `: str = `, or the `>` of a tag.
 _ASSIGNS = (
     r"""[\\"'*`\]]{0,8}+[ \t]{0,20}+(?:: ?str ?=|=>|:=|[=:：>]|%3[AD])"""
-    r"(?:\*\*(?= ))?[ \t]{0,20}+"
+    r"(?:\*\*(?= ))?[ \t]{0,20}+(?:[|>]-?\s{1,40}+)?"
 )
-# In quotes, which JSON inside JSON escapes, or up to a space.
+# In quotes, which JSON inside JSON escapes; a list; or up to a space.
 _VALUE = (
     r'(?:"(?P<double>(?:\\.|[^"\\\n]){1,4000}+)"'
     r'|\\{1,7}+"(?P<escaped>[^"\n]{1,4000}?)\\{1,7}+"'
     r"|'(?P<single>[^'\n]{1,4000}+)'"
+    r"""|(?P<list>\[[\\"'][^\[\]]{1,1000}+\])"""
     r"""|[\\"'`]{0,8}+(?P<bare>(?:(?!</|&\w{1,30}=|\\{1,7}+")[^\s"`])++))"""
 )
 
@@ -41,9 +44,21 @@ _PRIVATE_KEY = re.compile(
 _PREFIXED = re.compile(rf"(?<![\w-])(?:{KEY_PREFIXES})[\w.-]{{16,}}+", re.ASCII)
 _NAMED = re.compile(f"{_SECRET_NAME}{_ASSIGNS}{_VALUE}", _FLAGS)
 _WEAKLY_NAMED = re.compile(f"{_WEAK_NAME}{_ASSIGNS}{_VALUE}", _FLAGS)
-_FLAG = re.compile(rf"--[a-z-]{{0,20}}(?:{SECRET_WORDS}|token) (?!-){_VALUE}", _FLAGS)
+_SETTING = re.compile(
+    rf"""(?:{_SETTING_NAME}(?==|[\\"']{{1,8}}+:)|[_-](?:token|pass|key)){_ASSIGNS}{_VALUE}""",
+    _FLAGS,
+)
+# As in a form's field, or a container's list of variables.
+_NAME_THEN_VALUE = re.compile(
+    rf"""{_SECRET_NAME}[\\"',\s]{{1,40}}+value{_ASSIGNS}{_VALUE}""", _FLAGS
+)
+_FLAG = re.compile(
+    rf"(?:--[a-z-]{{0,20}}(?:{SECRET_WORDS}|token) (?!-)|mysql[^\n]{{0,80}}? -p){_VALUE}", _FLAGS
+)
 _STATED = re.compile(
-    rf"(?:{SECRET_WORDS}|\b(?:pin|cvv|token))(?: (?:is|was|to|es|est|ist|lautet):? |是| ){_VALUE}",
+    rf"(?:{SECRET_WORDS}|\b(?:pin|cvv|token))"
+    r"(?: (?:for|of|on)(?: \S{1,40}+){1,3}?(?= is| was))?"
+    rf"(?: (?:is|was|to|es|est|ist|lautet):? |是| ){_VALUE}",
     _FLAGS,
 )
 _ONE_WORD_STATED = re.compile(r"password is (?P<bare>\w{4,40}+)(?=[.,;!\n]| and | but |$)", _FLAGS)
@@ -68,7 +83,8 @@ Place = tuple[int, int]
 
 def possible_secrets(text: str) -> Iterator[Place]:
     """All that is worth masking, placeholders included."""
-    for pattern in (_NAMED, _FLAG, _ONE_WORD_STATED, _HEADER, _IN_URL, _BEFORE_HOST, _USER_FLAG):
+    by_name = (_NAMED, _SETTING, _NAME_THEN_VALUE, _FLAG, _ONE_WORD_STATED, _HEADER)
+    for pattern in (*by_name, _IN_URL, _BEFORE_HOST, _USER_FLAG):
         yield from _values(pattern, text)
     for pattern in (_WEAKLY_NAMED, _STATED, _SCHEME, _PREFIXED):
         for start, end in _values(pattern, text):
@@ -98,7 +114,7 @@ def evident_secrets(text: str) -> Iterator[tuple[Place, str]]:
 
 def names_a_secret(name: str, value: str) -> bool:
     """For a member of a JSON object, whose name and value are not in one text."""
-    if re.search(rf"(?:{_SECRET_NAME}|{_HEADER_NAME})$", name, _FLAGS):
+    if re.search(rf"(?:{_SECRET_NAME}|{_SETTING_NAME}|{_HEADER_NAME})$", name, _FLAGS):
         return True
     return bool(re.search(f"{_WEAK_NAME}$", name, _FLAGS)) and _could_be_a_code(value)
 

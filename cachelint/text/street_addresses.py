@@ -30,6 +30,7 @@ _STREETS = (
     rf"{_NUMBER},? (?:{_NAME} ){{1,4}}(?i:{_ENGLISH}|{_ENGLISH_AFTER_A_NAME})\b",
     rf"{_NUMBER},? (?:(?!(?:an?|the|each|of|on|in|at|to) ){_WORD} ){{1,3}}(?i:{_ENGLISH})\b",
     rf"{_NUMBER} Broadway\b",
+    rf"\b{_CAPITALISED} (?:Street|Road|Avenue) {_NUMBER}",
     rf"{_NUMBER}(?: bis| ter)?,? (?i:{_FRENCH}) (?:(?:de|du|des|la|le|of|the) |[dl]['’]){{0,2}}"
     rf"{_WORD}(?: (?:de |du )?{_CAPITALISED}){{0,3}}",
     rf"\b(?:{_SOUTHERN}|Rue) (?:{_WORD},? ){{1,5}}?(?:[Nn]\.?[º°o]\.? ?|#|д\. ?)?{_NUMBER}",
@@ -55,10 +56,14 @@ _LABELLED = re.compile(
     r"""(?i:address|street|adresse|dirección)[\w]{0,8}+[\\"'*]{0,4}+ ?[:=>][\\"'* ]{0,6}+"""
     r"""(?=[^\n"<@]{0,60}\d)(?=[^\n"<@]{0,60}\w,? \w)(?P<value>[^\n"\\<@]{5,120}+)"""
 )
+_INTRODUCED = re.compile(
+    r"(?i:(?:lives?|living) at|address is|(?:ship|deliver|move)\w{0,4} (?:it )?to) "
+    rf"(?P<value>{_NUMBER}(?: [^\W\d]{{2,30}}+){{2,3}})"
+)
 
 
 def street_addresses(text: str) -> Iterator[tuple[int, int]]:
-    for pattern in (_ADDRESS, _EAST_ASIAN, _LABELLED):
+    for pattern in (_ADDRESS, _EAST_ASIAN, _LABELLED, _INTRODUCED):
         for match in pattern.finditer(text):
             yield match.span(match.lastgroup or 0)
 
