@@ -43,6 +43,7 @@ def audit(
     """
     from cachelint.audit.audit import audit
     from cachelint.audit.findings import tripwire
+    from cachelint.audit.gaps import gap_that_could_hide
     from cachelint.common.output_files import check_output, write_whole
     from cachelint.render.views.audit import audit_view
 
@@ -62,6 +63,8 @@ def audit(
         raise typer.Exit(1)
     if unrun := [each for each in result.skipped if each.rule in listed(fail_on)]:
         raise NoEvidenceError(f"--fail-on {unrun[0].rule} could not be checked: {unrun[0].reason}.")
+    if fail_on and (gap := gap_that_could_hide(result, listed(fail_on))):
+        raise NoEvidenceError(f"--fail-on cannot pass: {gap}. See them with cachelint inspect.")
     if fail_on and result.rate.hits < result.coverage.hits:
         raise NoEvidenceError("A sample can miss a rare fault, so --fail-on cannot pass on one.")
     if fail_on and result.rate.unsure == result.rate.hits:

@@ -13,6 +13,8 @@ class LeftOut:
 
     files: list[str] = field(default_factory=list)
     """In a folder that was named, and in no format that can be read. They may hold requests."""
+    other_files: list[str] = field(default_factory=list)
+    """Plainly no logs: labels, documents, and a table format's bookkeeping."""
     rows: dict[str, int] = field(default_factory=dict)
     """By reason. They are no requests for text, so they can hide no wrong hit."""
     cells: dict[str, int] = field(default_factory=dict)

@@ -26,13 +26,14 @@ class Inspection:
     first: datetime | None
     last: datetime | None
     truncated: int
+    hits_without_request: int
 
 
 def inspect(source: LogSource) -> Inspection:
     requests = DistinctBodies(REQUEST_PARTS, _is_partial, source.unreadable)
     answers = DistinctBodies(ANSWER_PARTS, _response_id, source.unreadable)
     filled = dict.fromkeys(FIELDS, 0)
-    rows = hits = truncated = 0
+    rows = hits = truncated = hits_without_request = 0
     times: list[datetime] = []
     for batch in source.batches():
         batch = batch.filter("selected")
@@ -50,6 +51,8 @@ def inspect(source: LogSource) -> Inspection:
         rows += len(batch)
         if "cache_hit" in batch.columns:
             hits += int(batch["cache_hit"].sum())
+            if "request_body" in batch.columns:
+                hits_without_request += batch.filter("cache_hit")["request_body"].null_count()
         if "timestamp" in batch.columns:
             time = pl.col("timestamp")
             times += filter(None, batch.select(first=time.min(), last=time.max()).row(0))
@@ -68,7 +71,9 @@ def inspect(source: LogSource) -> Inspection:
         if name != "end_time"
     ]
     first, last = min(times, default=None), max(times, default=None)
-    return Inspection(source.coverage(rows, hits), uses, first, last, truncated)
+    return Inspection(
+        source.coverage(rows, hits), uses, first, last, truncated, hits_without_request
+    )
 
 
 def _is_partial(*parts: str | None) -> bool | None:

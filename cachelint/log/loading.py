@@ -96,6 +96,7 @@ def read_batches(
     logged = frozenset(name for name in rows.columns if rows[name].null_count() < len(rows))
     absent = [field for field in FIELDS if field not in rows.columns and field not in _BODIES]
     ids = pl.Series([each.response_id for each in answers.values], dtype=pl.String)
+    in_time_order = ["timestamp", "request_id"] if "timestamp" in logged else ["timestamp"]
     rows = (
         rows.with_columns(pl.lit(None, DTYPES[FIELDS[field]]).alias(field) for field in absent)
         .with_columns(
@@ -104,9 +105,7 @@ def read_batches(
             answer=_keys(answers.values).gather(rows["reply"]),
             response_id=pl.coalesce("response_id", ids.gather(rows["reply"])),
         )
-        .sort(
-            "timestamp", "request_id" if "timestamp" in logged else pl.lit(0), maintain_order=True
-        )
+        .sort(in_time_order, maintain_order=True)
         .with_row_index("row")
     )
     if rows["hits_lack_settings"].any():

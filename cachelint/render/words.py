@@ -50,15 +50,27 @@ def coverage_line(coverage: Coverage) -> Paragraph:
     if coverage.uncached:
         counts = f"{counted(coverage.requests, 'request')}, taken to have no cache (no hit column)"
     source = coverage.source + (f" ({coverage.gateway.name})" if coverage.gateway.name else "")
-    unreadable = [Span(f". {note}", "warn") for note in unreadable_notes(coverage)]
-    return Paragraph(
-        Span(f"{source}: {counts}; window: {coverage.window}{models}", "dim"), *unreadable
-    )
+    summary = f"{source}: {counts}; window: {coverage.window}{models}"
+    if rows := sum(coverage.left_out.rows.values()):
+        summary += f"; {counted(rows, 'other row')} left out"
+    if files := coverage.left_out.other_files:
+        summary += f"; skipped: {listing(files)}"
+    notes = " ".join(unreadable_notes(coverage))
+    return Paragraph(Span(summary, "dim"), *([Span(f". {notes}", "warn")] if notes else []))
 
 
 def unreadable_notes(coverage: Coverage) -> list[str]:
-    rows, reason = coverage.unreadable.rows, coverage.unreadable.first_reason
-    return [f"{counted(rows, 'row')} could not be read; the first: {reason}."] if rows else []
+    """What could not be read: rows, whole files, and single cells."""
+    notes = []
+    if rows := coverage.unreadable.rows:
+        reason = coverage.unreadable.first_reason
+        notes.append(f"{counted(rows, 'row')} could not be read; the first: {reason}.")
+    if files := coverage.left_out.files:
+        notes.append(f"{counted(len(files), 'file')} could not be read: {listing(files)}.")
+    if cells := coverage.left_out.cells:
+        total, fields = counted(sum(cells.values()), "cell"), listing(list(cells))
+        notes.append(f"{total} of {fields} could not be read, and counted as blank.")
+    return notes
 
 
 def coverage_warnings(coverage: Coverage) -> list[str]:
@@ -75,6 +87,10 @@ def coverage_keys(coverage: Coverage) -> dict[str, Any]:
         "gateway": coverage.gateway.name or None,
         "unreadable_rows": coverage.unreadable.rows,
         "unreadable_reason": coverage.unreadable.first_reason or None,
+        "unreadable_files": coverage.left_out.files,
+        "unreadable_cells": coverage.left_out.cells,
+        "skipped_files": coverage.left_out.other_files,
+        "rows_left_out": coverage.left_out.rows,
         "window": {"since": window.since, "until": window.until, "description": str(window)},
         "requests": coverage.requests,
         "hits": coverage.hits,

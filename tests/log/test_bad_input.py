@@ -19,13 +19,13 @@ CSV = LOG.write_csv()
     ("name", "content", "words"),
     [
         ("log.parquet", b"not parquet at all", "Cannot read"),
-        ("log.csv", CSV.encode("utf-16"), "UTF-8"),
+        ("log.csv", b"\x89PNG\r\n\x1a\n", "no header line"),
         ("log.csv", CSV.replace("model,", "engine,", 1).encode(), "--map model=engine"),
         ("log.csv", CSV.replace("request_id", "model", 1).encode(), 'several "model"'),
         (
             "log.csv",
             LOG.with_columns(timestamp=pl.lit("01/02/2026 09:00")).write_csv().encode(),
-            "01/02/2026",
+            "day or month",
         ),
         ("log.json", LOG.write_json().encode()[:-20], "not JSON"),
         ("log.jsonl.gz", gzip.compress(LOG.write_ndjson().encode())[:-30], "complete"),
@@ -61,7 +61,7 @@ def test_unreadable_rows_are_counted_with_the_first_reason(ask):
 
 def test_a_flag_that_is_neither_true_nor_false_is_not_a_miss(ask):
     Path("log.csv").write_text(CSV.replace("true", "maybe", 1))
-    assert "'maybe'" in ask("diversity", "log.csv")["unreadable_reason"]
+    assert 'row 2: "cache_hit"' in ask("diversity", "log.csv")["unreadable_reason"]
 
 
 def test_a_body_past_the_limit_is_unreadable(ask, write):
@@ -118,10 +118,45 @@ def test_no_output_replaces_an_input(cli, write):
     assert log.read_bytes() == before
 
 
-def test_a_bad_cell_is_named_and_no_more(cli, write):
-    cli("audit", write(collapsed_log(cost_usd="lots")), "--no-model").refused("cost_usd", "lots")
-    Path("labels.csv").write_text("request_id,correct\nreq-0004,perhaps\n")
-    cli("audit", "@sample", "--labels", "labels.csv").refused("correct", "perhaps")
+SECRET = "I am Maria and my diagnosis is private"
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("log.csv", f"model,cache_hit,request_body,response_body\nm,{SECRET},q,a\n"),
+        ("log.csv", f"model,cache_hit,timestamp,request_body,response_body\nm,1,{SECRET},q,a\n"),
+        ("log.csv", f'model,cache_hit,response_body,request_body\nm,true,a,"{SECRET}'),
+        ("log.csv", f"user,{SECRET},maria@example.com\nuser,b,c\n"),
+        ("log.csv", f"user,{SECRET},{SECRET}\n"),
+        ("log.json", f'[{{"request_body": "{SECRET}'),
+        ("log.jsonl", f'{{"request_body": "{SECRET}'),
+        ("log.jsonl.gz", SECRET),
+        ("log.parquet", SECRET),
+    ],
+    ids=range(9),
+)
+def test_no_error_about_a_log_quotes_a_cell(cli, name, content):
+    Path(name).write_text(content)
+    result = cli("audit", name, "--no-model")
+    result.refused(name)
+    assert "maria" not in result.text.lower()
+
+
+@pytest.mark.parametrize(
+    ("flag", "content", "words"),
+    [
+        ("--labels", f"request_id,correct\nreq-0004,{SECRET}\n", 'row 1: "correct"'),
+        ("--labels", f"request_id,correct\n{SECRET},yes\n{SECRET},no\n", "two ways"),
+        ("--erasures", f"user,time\nu1,{SECRET}\n", 'row 1: "time"'),
+    ],
+    ids=range(3),
+)
+def test_no_error_about_a_small_table_quotes_a_cell(cli, write, flag, content, words):
+    Path("table.csv").write_text(content)
+    result = cli("audit", write(collapsed_log(user="u1")), "--no-model", flag, "table.csv")
+    result.refused(words)
+    assert "Maria" not in result.text
 
 
 def test_reading_a_source_again_counts_no_row_again(write):

@@ -93,6 +93,8 @@ FILES = {
     "dots.csv": lambda: _with(timestamp=_TIME.dt.strftime("%d.%m.%Y %H:%M:%S%.f")),
     "months.csv": lambda: _with(timestamp=_TIME.dt.strftime("%d %b %Y %H:%M:%S%.f")),
     "tokyo.csv": lambda: _with(timestamp=_TIME.dt.convert_time_zone("Asia/Tokyo")),
+    "unicode-text.txt": lambda: LOG.write_csv(separator="\t").encode("utf-16"),
+    "powershell.jsonl": lambda: LOG.write_ndjson().encode("utf-16"),
     "no-extension": _csv,
 }
 

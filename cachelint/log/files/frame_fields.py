@@ -1,19 +1,31 @@
-"""A log's fields as Polars expressions. clickhouse_sql.py does the same in SQL."""
+"""A log's fields as Polars expressions. The ClickHouse source does the same in SQL."""
 
 import orjson
 import polars as pl
 import polars.selectors as cs
 
-from cachelint.log.schema.casts import DTYPES, as_text, cast, cast_checked
+from cachelint.log.schema.casts import DTYPES, as_text, cast
 from cachelint.log.schema.columns import Columns
 from cachelint.log.schema.fields import FIELDS, NO_BODIES, TIME_BUCKETS, Kind
 from cachelint.log.schema.mapping import Choice
+from cachelint.log.schema.times import day_comes_first
+
+_JSON_TEXT = r'\s*(?:null|"(?:[^"\\]|\\.)*")\s*'
+_LIST_OF_TEXTS = rf"^\s*\[{_JSON_TEXT}(?:,{_JSON_TEXT})*\]\s*$"
 
 
 class FrameFields:
     def __init__(self, schema: pl.Schema, columns: Columns) -> None:
         self._schema = schema
         self._columns = columns
+        self._day_first: dict[Choice, bool | None] = {}
+
+    def settle_order_of_dates(self, rows: pl.LazyFrame) -> None:
+        for field in ("timestamp", "end_time"):
+            for choice in self._columns.of_field.get(field, ()):
+                value, dtype = self._found(choice, "time")
+                if not (dtype.is_temporal() or dtype.is_numeric()):
+                    self._day_first[choice] = day_comes_first(rows, as_text(value, dtype))
 
     def field(self, field: str) -> pl.Expr:
         logged = [self.named(field)] if field in self._columns else []
@@ -43,22 +55,23 @@ class FrameFields:
         )
 
     def unreadable(self, field: str) -> pl.Expr:
-        """The text that stands where a time or a flag should."""
+        """The text that stands where a time, a flag or a number should."""
         kind = FIELDS[field]
-        texts = [
-            cast(*self._found(each, kind), kind)[1]
-            for each in self._columns.of_field.get(field, ())
-        ]
+        texts = [self._cast(each, kind)[1] for each in self._columns.of_field.get(field, ())]
         suspect = [text for text in texts if text is not None]
-        text = pl.coalesce(*suspect[:1], pl.lit(None, pl.String))
+        if not suspect:
+            return pl.lit(None, pl.String)
         # A flag's later choice is a default, which must not hide it.
-        return text if kind == "flag" else pl.when(self.field(field).is_null()).then(text)
+        return (
+            suspect[0] if kind == "flag" else pl.when(self.field(field).is_null()).then(suspect[0])
+        )
 
     def _chosen(self, choice: Choice, kind: Kind) -> pl.Expr:
-        found, dtype = self._found(choice, kind)
-        if kind == "number":
-            return cast_checked(f'Column "{choice.written}"', found, dtype, kind) * choice.scale
-        return cast(found, dtype, kind)[0]
+        value = self._cast(choice, kind)[0]
+        return value * choice.scale if kind == "number" else value
+
+    def _cast(self, choice: Choice, kind: Kind) -> tuple[pl.Expr, pl.Expr | None]:
+        return cast(*self._found(choice, kind), kind, self._day_first.get(choice))
 
     def _found(self, choice: Choice, kind: Kind) -> tuple[pl.Expr, pl.DataType]:
         if not choice.column:
@@ -82,8 +95,10 @@ class FrameFields:
 
     def _list(self, name: str) -> pl.Expr:
         column, texts = cs.by_name(name).as_expr(), pl.List(pl.String)
-        is_text = self._schema[name] == pl.String
-        return column.str.json_decode(texts) if is_text else column.cast(texts)
+        if self._schema[name] != pl.String:
+            return column.cast(texts)
+        # One cell that is no list would fail them all.
+        return pl.when(column.str.contains(_LIST_OF_TEXTS)).then(column).str.json_decode(texts)
 
 
 LOCATOR = "cachelint:row"

@@ -1,23 +1,37 @@
 """From the files that a user names to the rows that can be used."""
 
-import shutil
-import sys
-import tempfile
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import polars as pl
 
 from cachelint.errors import InputError, NoEvidenceError
 from cachelint.log.coverage import LeftOut
-from cachelint.log.files.find_files import STANDARD_INPUT, find_files
+from cachelint.log.files.errors import reading
+from cachelint.log.files.find_files import find_files
 from cachelint.log.files.frame_fields import LOCATOR, FrameFields
-from cachelint.log.files.tables import Place, reading, scan_tables
+from cachelint.log.files.inputs import STANDARD_INPUT, Input, open_inputs, standard_input
+from cachelint.log.files.tables import scan_tables
 from cachelint.log.schema.casts import complaint
 from cachelint.log.schema.columns import Columns
-from cachelint.log.schema.fields import FIELDS
+from cachelint.log.schema.fields import FIELDS, words_of
 from cachelint.log.schema.gateway import known_headers
 from cachelint.log.unreadable import Unreadable
+
+_ESSENTIAL = ("cache_hit", "timestamp")
+"""Without these a row cannot be placed. Any other cell that cannot be read counts as blank."""
+_OPTIONAL = [
+    field
+    for field, kind in FIELDS.items()
+    if kind in ("number", "flag", "time") and field not in _ESSENTIAL
+]
+_HIT_WORDS = {"cache", "cached", "hit"}
+_WORDS_BESIDE_HIT = {"is", "was", "from", "served", "status", "semantic", "x"}
+# Of several reasons for leaving a row out, the first counts.
+_REASONS = {
+    "is_older": "older versions of a row",
+    "is_skipped": "deleted rows and calls that are no completions",
+    "has_failed": "failed calls",
+}
 
 
 class FileRows:
@@ -35,7 +49,8 @@ class FileRows:
         self.left_out = LeftOut()
         headers = [*FIELDS, *known_headers(), *mapping.values()]
         with reading(self.name):
-            scan = scan_tables(self._places(patterns), headers, self.unreadable)
+            self._inputs = self._opened(patterns, headers)
+            scan = scan_tables(self._inputs, headers, self.unreadable, may_be_cut=True)
             schema = scan.collect_schema()
         if self.unreadable.rows and not schema:
             raise _nothing_readable(self.name, self.unreadable)
@@ -46,84 +61,93 @@ class FileRows:
         self.fields = FrameFields(schema, self.columns)
         self.scan = scan.with_row_index(LOCATOR)
         with reading(self.name):
+            self.fields.settle_order_of_dates(scan)
             self.usable = self._usable_rows()
 
-    def _places(self, patterns: Sequence[str]) -> list[Place]:
+    def _opened(self, patterns: Sequence[str], headers: Sequence[str]) -> list[Input]:
         urls = [each for each in patterns if "://" in each]
-        self.paths = find_files([each for each in patterns if each not in (*urls, STANDARD_INPUT)])
-        places: list[Place] = [*self.paths, *urls]
-        if STANDARD_INPUT in patterns:
-            places.append(Path(STANDARD_INPUT))
-        return [self._rereadable(each) for each in places]
-
-    def _rereadable(self, place: Place) -> Place:
-        """A pipe can be read only once."""
-        is_input = place == Path(STANDARD_INPUT)
-        if isinstance(place, str) or (place.is_file() and not is_input):
-            return place
-        self._piped = copy = tempfile.NamedTemporaryFile(prefix="cachelint-input-")  # noqa: SIM115
-        with sys.stdin.buffer if is_input else place.open("rb") as pipe:
-            shutil.copyfileobj(pipe, copy)
-        copy.flush()
-        return Path(copy.name)
+        local = [each for each in patterns if each not in (*urls, STANDARD_INPUT)]
+        self.paths = find_files(local, headers, self.left_out)
+        inputs = [*open_inputs(self.paths), *(Input(url, url) for url in urls)]
+        return [*inputs, standard_input()] if STANDARD_INPUT in patterns else inputs
 
     def _usable_rows(self) -> pl.LazyFrame:
         """Without old versions, deleted and failed rows, and those that cannot be read."""
+        rows = self._facts()
+        places = rows[LOCATOR]
+        for fact, reason in _REASONS.items():
+            if count := int(rows[fact].sum()):
+                self.left_out.rows[reason] = count
+                rows = rows.filter(~pl.col(fact))
+        rows = self._without_unreadable(rows)
+        self._count_strays(rows.filter("is_void")[LOCATOR])
+        rows = rows.filter(~pl.col("is_void"))
+        for field in _OPTIONAL:
+            if count := int(rows[field].sum()):
+                self.left_out.cells[field] = count
+        if rows.is_empty() and self.unreadable.rows:
+            raise _nothing_readable(self.name, self.unreadable)
+        if len(rows) == len(places):
+            return self.scan
+        unusable = places.filter(~places.is_in(rows[LOCATOR].implode()))
+        return self.scan.filter(~pl.col(LOCATOR).is_in(unusable.implode()))
+
+    def _facts(self) -> pl.DataFrame:
+        """What decides whether a row can be used. A field's column marks its unreadable cells."""
         fields, columns = self.fields, self.columns
         hit = fields.field("cache_hit")
-        is_void = pl.all_horizontal(
-            fields.field(name).is_null() for name in ("model", "cache_hit", "timestamp")
-        )
-        keys = {
-            f"key{at}": pl.selectors.by_name(name).as_expr()
-            for at, name in enumerate(columns.row_key)
-        }
-        version = (
-            pl.selectors.by_name(columns.row_version).as_expr()
-            if columns.row_version
-            else pl.lit(0)
-        )
+        keys = {f"key{at}": _column(name) for at, name in enumerate(columns.row_key)}
         rows = self.scan.select(
             LOCATOR,
+            *(fields.unreadable(field).alias(field) for field in _ESSENTIAL),
+            *(fields.unreadable(field).is_not_null().alias(field) for field in _OPTIONAL),
             **keys,
-            version=version,
-            dropped=fields.any_of(columns.skip)
-            | (fields.any_of(columns.failed) & ~hit.fill_null(False)),
-            cache_hit=fields.unreadable("cache_hit"),
-            timestamp=fields.unreadable("timestamp"),
-            void=is_void,
+            version=_column(columns.row_version) if columns.row_version else pl.lit(0),
+            is_skipped=fields.any_of(columns.skip),
+            has_failed=fields.any_of(columns.failed) & ~hit.fill_null(False),
+            is_void=pl.all_horizontal(
+                fields.field(name).is_null() for name in ("model", *_ESSENTIAL)
+            ),
+            other_hit_column=pl.when(hit.is_null()).then(self._other_hit_column()),
         ).collect(engine="streaming")
-        if keys:
-            # The newest version first, and only then deletions, or a deleted row comes back.
-            has_key = pl.col(list(keys)[-1]).cast(pl.String).fill_null("") != ""
-            newest_first = (
-                pl.col("version").cast(pl.Float64, strict=False),
-                pl.col("version"),
-                pl.col(LOCATOR),
-            )
-            is_older = has_key & ~pl.struct(list(keys)).is_first_distinct()
-            rows = (
-                rows.sort(newest_first, descending=True, nulls_last=True)
-                .with_columns(dropped=pl.col("dropped") | is_older)
-                .sort(LOCATOR)
-            )
-        bad = rows.filter(~pl.col("dropped"), pl.coalesce("cache_hit", "timestamp").is_not_null())
-        for field in ("cache_hit", "timestamp"):
-            for at, text in bad.select(LOCATOR, field).drop_nulls().head(1).iter_rows():
-                where = f'row {at + 1:,}: "{columns.of_field[field][0].written}"'
-                self.unreadable.add(complaint(where, text, FIELDS[field]), 0)
-        self.unreadable.rows += len(bad)
-        self._count_strays(rows.filter("void", ~pl.col("dropped"))[LOCATOR])
-        unusable = rows.filter(
-            pl.col("dropped") | pl.col("void") | pl.col(LOCATOR).is_in(bad[LOCATOR].implode())
-        )[LOCATOR]
-        if self.unreadable.rows and len(unusable) == len(rows):
-            raise _nothing_readable(self.name, self.unreadable)
+        if not keys:
+            return rows.with_columns(is_older=False)
+        # Deleted versions take part too, or the row that they replaced would come back.
+        has_key = pl.col(list(keys)[-1]).cast(pl.String).fill_null("") != ""
+        newest_first = (pl.col("version").cast(pl.Float64, strict=False), "version", LOCATOR)
         return (
-            self.scan.filter(~pl.col(LOCATOR).is_in(unusable.implode()))
-            if len(unusable)
-            else self.scan
+            rows.sort(newest_first, descending=True, nulls_last=True)
+            .with_columns(is_older=has_key & ~pl.struct(list(keys)).is_first_distinct())
+            .sort(LOCATOR)
         )
+
+    def _other_hit_column(self) -> pl.Expr:
+        """The name of an unused column that calls a row a hit, as after a change of loggers."""
+        found = []
+        used = self.columns.feeding("cache_hit")
+        for name in self.columns.present if used else ():
+            words = set(words_of(name)) - _WORDS_BESIDE_HIT
+            if name not in used and words and words <= _HIT_WORDS:
+                says_hit = self.fields.value(self.columns.find(name)[0], "flag")
+                found.append(pl.when(says_hit).then(pl.lit(name)))
+        return pl.coalesce(*found, pl.lit(None, pl.String))
+
+    def _without_unreadable(self, rows: pl.DataFrame) -> pl.DataFrame:
+        for field in _ESSENTIAL:
+            if len(bad := rows.select(LOCATOR, field).drop_nulls()):
+                at, text = bad.row(0)
+                where = f'row {at + 1:,}: "{self.columns.of_field[field][0].written}"'
+                self.unreadable.add(complaint(where, text, FIELDS[field]), len(bad))
+                rows = rows.filter(pl.col(field).is_null())
+        if len(bad := rows.select(LOCATOR, "other_hit_column").drop_nulls()):
+            at, other = bad.row(0)
+            usual = self.columns.of_field["cache_hit"][0].written
+            self.unreadable.add(
+                f'row {at + 1:,} is a hit by "{other}", and has no "{usual}"; '
+                f"give --map 'cache_hit={usual} | {other}'",
+                len(bad),
+            )
+        return rows.filter(pl.col("other_hit_column").is_null())
 
     def _count_strays(self, void: pl.Series) -> None:
         """An empty row is nothing. One with other content may be a request that was mangled."""
@@ -135,6 +159,10 @@ class FileRows:
                 self.unreadable.add(
                     f"row {strays[0] + 1:,} has no model, time or hit flag", len(strays)
                 )
+
+
+def _column(name: str) -> pl.Expr:
+    return pl.selectors.by_name(name).as_expr()
 
 
 def _nothing_readable(name: str, unreadable: Unreadable) -> InputError:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 import polars as pl
 
 from cachelint.errors import InputError
-from cachelint.log.schema.fields import FIELDS, Kind, plain_name
+from cachelint.log.schema.fields import FIELDS, Kind, is_a_name, plain_name
 from cachelint.log.schema.gateway import recognise
 from cachelint.log.schema.hints import SAMPLE_ROWS, hint
 from cachelint.log.schema.mapping import Choice, choices_in
@@ -115,4 +115,5 @@ class Columns:
 
 def _listed(names: Iterable[str], most: int = 15) -> str:
     names = list(names)
-    return ", ".join(names[:most]) + (", ..." if len(names) > most else "")
+    shown = list(filter(is_a_name, names))[:most]
+    return ", ".join(shown if len(shown) == len(names) else [*shown, "..."])

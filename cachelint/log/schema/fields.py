@@ -65,3 +65,9 @@ def plain_name(column: str) -> str:
 def words_of(name: str) -> list[str]:
     """`x-cacheStatus` has the words x, cache and status."""
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
+
+
+def is_a_name(column: str) -> bool:
+    """A file with no header has its first row's cells for names. No message may quote those."""
+    is_short = len(column) <= 50 and len(column.split()) <= 3
+    return is_short and re.fullmatch(r"[@$]?[^\W\d][\w .()-]*", column, re.ASCII) is not None

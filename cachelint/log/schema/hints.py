@@ -9,7 +9,7 @@ import orjson
 import polars as pl
 
 from cachelint.log.schema.casts import as_text, cast
-from cachelint.log.schema.fields import plain_name, words_of
+from cachelint.log.schema.fields import is_a_name, plain_name, words_of
 
 SAMPLE_ROWS = 2_000
 _DEEPEST_PATH = 4
@@ -81,6 +81,8 @@ def _values_by_place(sample: pl.DataFrame) -> dict[str, pl.Series]:
     """The texts that are not blank, of each column and of each path into one."""
     found: dict[str, list[str]] = defaultdict(list)
     for name, dtype in sample.schema.items():
+        if not is_a_name(name):
+            continue
         texts = sample.select(as_text(pl.selectors.by_name(name).as_expr(), dtype)).to_series()
         for text in texts.drop_nulls():
             for place, value in [(name, text), *_members(name, _parsed(text), _DEEPEST_PATH)]:

@@ -46,6 +46,10 @@ def inspect_view(result: Inspection) -> View:
     notes = []
     if any(use.field.endswith("_body") and not use.filled for use in result.fields):
         notes.append(f"Bodies are missing. {coverage.gateway.bodies_advice}")
+    elif result.hits_without_request:
+        notes.append(f"{counted(result.hits_without_request, 'hit')} logged with no request body.")
+    if not any(use.field == "cache_hit" and use.read_from for use in result.fields):
+        notes.append("The log has no hit column. If it had a cache, give --map cache_hit=COLUMN.")
     if not coverage.hits:
         notes.append(f"No row is marked as a hit. {coverage.gateway.hits_advice}".strip())
     if result.truncated:
@@ -58,6 +62,7 @@ def inspect_view(result: Inspection) -> View:
         Table(["field", "read from", "filled"], read, text_columns=frozenset({0, 1})),
         None,
         Table(["missing", "would switch on"], missing, text_columns=frozenset({0, 1})),
+        *_left_out_blocks(coverage),
         *(Paragraph(Span(note, "warn")) for note in notes),
     ]
     document = coverage_keys(coverage) | {
@@ -68,6 +73,22 @@ def inspect_view(result: Inspection) -> View:
         "notes": notes,
     }
     return View(blocks, document, records, warnings=[*coverage_warnings(coverage), *notes])
+
+
+def _left_out_blocks(coverage: Coverage) -> list[Block]:
+    left_out = coverage.left_out
+    rows: list[list[Cell]] = [
+        [counted(count, "row"), reason] for reason, count in left_out.rows.items()
+    ]
+    if coverage.unreadable.rows:
+        rows.append([counted(coverage.unreadable.rows, "row"), Span("unreadable", "warn")])
+    for field, count in left_out.cells.items():
+        rows.append([f"{counted(count, 'cell')} of {field}", Span("unreadable", "warn")])
+    rows += [[file, Span("not read, and may hold requests", "warn")] for file in left_out.files]
+    rows += [[file, "no log"] for file in left_out.other_files]
+    if not rows:
+        return []
+    return [None, Table(["left out", "why"], rows, text_columns=frozenset({0, 1}))]
 
 
 def _switched_on_by(field: str) -> list[str]:
