@@ -33,3 +33,6 @@ class Coverage:
     left_out: LeftOut = field(default_factory=LeftOut)
     uncached: bool = False
     """The log has no hit column and no sign of a cache, so every answer was taken as fresh."""
+    tenants: tuple[str, ...] = ()
+    users: tuple[str, ...] = ()
+    """Like `models`, those that the requests were selected by."""

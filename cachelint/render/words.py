@@ -45,12 +45,13 @@ def shortened(text: str, most: int = 400) -> str:
 
 
 def coverage_line(coverage: Coverage) -> Paragraph:
-    models = f"; model {listing(coverage.models)}" if coverage.models else ""
+    chosen = {"model": coverage.models, "tenant": coverage.tenants, "user": coverage.users}
+    selection = "".join(f"; {name} {listing(values)}" for name, values in chosen.items() if values)
     counts = f"{counted(coverage.requests, 'request')}, {counted(coverage.hits, 'hit')}"
     if coverage.uncached:
         counts = f"{counted(coverage.requests, 'request')}, taken to have no cache (no hit column)"
     source = coverage.source + (f" ({coverage.gateway.name})" if coverage.gateway.name else "")
-    summary = f"{source}: {counts}; window: {coverage.window}{models}"
+    summary = f"{source}: {counts}; window: {coverage.window}{selection}"
     if rows := sum(coverage.left_out.rows.values()):
         summary += f"; {counted(rows, 'other row')} left out"
     if files := coverage.left_out.other_files:
@@ -92,6 +93,11 @@ def coverage_keys(coverage: Coverage) -> dict[str, Any]:
         "skipped_files": coverage.left_out.other_files,
         "rows_left_out": coverage.left_out.rows,
         "window": {"since": window.since, "until": window.until, "description": str(window)},
+        "selection": {
+            "models": coverage.models,
+            "tenants": coverage.tenants,
+            "users": coverage.users,
+        },
         "requests": coverage.requests,
         "hits": coverage.hits,
         "uncached": coverage.uncached,

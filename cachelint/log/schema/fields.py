@@ -43,7 +43,7 @@ FIELDS: dict[str, Kind] = {
 REQUEST_PARTS = ("request_body", "system_prompt", "request_parameters", "tools")
 ANSWER_PARTS = ("response_body", "finish_reason")
 SCOPE_FIELDS = ("model", "tenant", "locale", "role", "knowledge_version", "config_version")
-TIME_BUCKETS = {"hour": "%Y-%m-%d %H:00", "day": "%Y-%m-%d"}
+TIME_BUCKETS = {"minute": "%Y-%m-%d %H:%M", "hour": "%Y-%m-%d %H:00", "day": "%Y-%m-%d"}
 
 TRUE_WORDS = ("true", "t", "1", "1.0", "yes", "y", "hit", "semantic hit", "cache hit", "correct")
 FALSE_WORDS = (

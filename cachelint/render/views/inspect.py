@@ -49,8 +49,9 @@ def inspect_view(result: Inspection) -> View:
     elif result.hits_without_request:
         notes.append(f"{counted(result.hits_without_request, 'hit')} logged with no request body.")
     if not any(use.field == "cache_hit" and use.read_from for use in result.fields):
-        notes.append("The log has no hit column. If it had a cache, give --map cache_hit=COLUMN.")
-    if not coverage.hits:
+        advice = coverage.gateway.hits_advice or "If it had a cache, give --map cache_hit=COLUMN."
+        notes.append(f"The log has no hit column. {advice}")
+    elif not coverage.hits:
         notes.append(f"No row is marked as a hit. {coverage.gateway.hits_advice}".strip())
     if result.truncated:
         notes.append(f"{counted(result.truncated, 'request')} truncated or partly redacted.")
