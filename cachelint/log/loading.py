@@ -15,7 +15,12 @@ from cachelint.log.schema.casts import DTYPES
 from cachelint.log.schema.fields import ANSWER_PARTS, FIELDS, REQUEST_PARTS
 from cachelint.log.source import Coverage, LogSource
 from cachelint.log.traffic import Traffic
-from cachelint.log.uncached import refuse_reused_answers, refuse_signs_in_columns
+from cachelint.log.uncached import (
+    possible_flags,
+    refuse_flag_of_repeats,
+    refuse_reused_answers,
+    refuse_signs_in_columns,
+)
 from cachelint.log.unreadable import Unreadable
 from cachelint.request.canonical import Answer, Request, key_of
 from cachelint.request.parse import parse_answer, parse_request
@@ -37,14 +42,16 @@ def load_traffic(
     """
     columns = source.columns
     uncached = may_be_uncached and "cache_hit" not in columns
+    flags: list[str] = []
     if uncached:
         refuse_signs_in_columns(columns)
+        flags = possible_flags(columns)
     else:
         columns.require("cache_hit")
     for field in ("request_body", "response_body"):
         columns.require(field, needed_for="all but diversity and collapse")
     scope = {name: source.column_name(name) for name in source.scope}
-    batches = source.batches(extra, only_ids)
+    batches = source.batches([*extra, *flags], only_ids)
     if uncached:
         batches = (batch.with_columns(cache_hit=False) for batch in batches)
     traffic = read_batches(batches, scope, source.coverage, source.unreadable, keep_bodies)
@@ -52,6 +59,8 @@ def load_traffic(
         raise source.nothing_to_check(0)
     if uncached:
         refuse_reused_answers(columns, traffic.rows)
+        for name in flags:
+            refuse_flag_of_repeats(columns, traffic.rows, name, source.column_name(name))
         traffic.coverage = replace(traffic.coverage, uncached=True)
     if not traffic.requests:
         raise NoEvidenceError(

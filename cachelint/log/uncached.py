@@ -11,8 +11,10 @@ import polars as pl
 from cachelint.errors import InputError
 from cachelint.log.schema.casts import as_text
 from cachelint.log.schema.columns import Columns
-from cachelint.log.schema.fields import REQUEST_PARTS, words_of
+from cachelint.log.schema.fields import FIELDS, REQUEST_PARTS, is_a_name, words_of
+from cachelint.log.schema.hints import SAMPLE_ROWS
 
+_FEWEST_REPEATS = 3
 _CACHE_FIELDS = ("origin_id", "similarity", "miss_reason")
 # A provider's prompt cache reuses tokens, and still writes a fresh answer.
 _PROMPT_CACHE_WORDS = {"token", "tokens", "prompt", "input", "control", "creation", "content"}
@@ -34,6 +36,29 @@ def refuse_reused_answers(columns: Columns, rows: pl.DataFrame) -> None:
     )
     if len(reused):
         raise _may_have_a_cache(columns, "several requests got the same response id")
+
+
+def possible_flags(columns: Columns) -> list[str]:
+    """The unused columns of two values, whatever they are called."""
+    used = columns.feeding(*FIELDS)
+    sample = columns.raw_rows().drop(pl.selectors.by_name(used - {""}, require_all=False))
+    return [
+        column.name
+        for column in sample.head(SAMPLE_ROWS).collect()
+        if is_a_name(column.name) and not column.dtype.is_nested() and column.n_unique() == 2
+    ]
+
+
+def refuse_flag_of_repeats(columns: Columns, rows: pl.DataFrame, name: str, values: str) -> None:
+    """A hit flag by any name: one of its values is never on a new answer, and the other mostly.
+
+    `values` is where `rows` has the column `name`.
+    """
+    answered = rows.drop_nulls("answer").with_columns(is_new=pl.col("answer").is_first_distinct())
+    sides = answered.group_by(values).agg(count=pl.len(), share_new=pl.col("is_new").mean())
+    only_repeats = sides.filter(pl.col("share_new") == 0, pl.col("count") >= _FEWEST_REPEATS)
+    if len(only_repeats) and (sides["share_new"] > 0.5).any():
+        raise _may_have_a_cache(columns, f'"{name}" marks the rows whose answer was given before')
 
 
 def _may_have_a_cache(columns: Columns, sign: str) -> InputError:

@@ -117,6 +117,7 @@ def test_a_cut_line_of_csv_costs_that_line(ask, broken, kept):
     [
         ({}, "error", 0),
         ({"cache_hit": "maybe"}, "cross-tenant", 3),
+        ({"cache_hit": None}, "cross-tenant", 3),
         ({"request_body": "[redacted]"}, "error", 3),
         ({"request_body": "[redacted]"}, "cross-tenant", 0),
         ({"response_body": None}, "cross-tenant", 3),

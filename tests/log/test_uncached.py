@@ -40,6 +40,9 @@ def test_a_log_with_no_hit_column_is_all_misses(write, fields):
     "log",
     [
         frame_of(collapsed_log()).drop("cache_hit"),
+        frame_of(collapsed_log())
+        .rename({"cache_hit": "replayed"})
+        .with_columns(response_body=pl.lit("One answer, with no id.")),
         fresh_log(fromCache=True),
         fresh_log(is_hit=1),
         fresh_log(served_by="cache"),
@@ -49,7 +52,7 @@ def test_a_log_with_no_hit_column_is_all_misses(write, fields):
         fresh_log(meta={"gateway": {"result": "SEMANTIC HIT"}}),
         fresh_log(response_body=json.dumps(completion("Yes.", "own-id") | {"cached": True})),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_any_sign_of_a_cache_asks_for_the_column(write, log):
     with pytest.raises(InputError, match=r"points to a cache.*--map"):
