@@ -2,50 +2,45 @@
 
 from typing import Any
 
-from cachelint.request.canonical import Answer
-from cachelint.request.content import (
-    as_list,
-    is_thought,
-    is_tool_traffic,
-    pruned,
-    text_of,
-    tool_item,
-)
+from cachelint.request.canonical import Answer, digest
+from cachelint.request.content import as_list, is_thought, pruned, text_of
 from cachelint.request.embedded_json import dump_json
-from cachelint.request.settings import is_empty
+from cachelint.request.endings import REFUSAL, odd_ending
+from cachelint.request.failures import is_error_object
+from cachelint.request.tool_calls import read_tool_call
 from cachelint.request.usage import token_counts
 
-_CUT_OFF = frozenset(
-    {"length", "content_filter", "max_tokens", "model_context_window_exceeded", "incomplete"}
-    | {"safety", "recitation", "guardrail_intervened", "content_filtered"}
-)
-_ENDINGS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "status")
-# A model can be asked for JSON with an `error` key of its own. queries/tally.sql has these too.
-_ERROR_KEYS = frozenset(
-    {"error", "type", "id", "request_id", "status", "code", "message", "object"}
-)
+_ENDINGS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason", "status")
 _BLOCK_TYPES = ("text", "message", "tool_call", "tool_use", "function_call", "reasoning", "thought")
-
-
-def is_cut_off(reason: Any) -> bool:
-    return isinstance(reason, str) and reason.lower() in _CUT_OFF
 
 
 def read_answer(body: Any) -> Answer | None:
     """`None` if this is no envelope, but JSON that the model wrote."""
     if isinstance(body, list):
+        if len(body) == 1 and isinstance(body[0], dict) and body[0].get("error"):
+            return read_answer(body[0])
         return _from_choices({}, _choices_in_list(body))
     if not isinstance(body, dict):
         return None
     if answer := _from_choices(body, _choices(body)):
         return answer
-    feedback = body.get("promptFeedback") or body.get("prompt_feedback")
-    is_error = not is_empty(body.get("error")) and (
-        body.get("object") == "response" or pruned(body).keys() <= _ERROR_KEYS
-    )
-    if feedback or is_error:
-        return Answer((), error=dump_json(feedback or body["error"]), response_id=_id(body))
+    if feedback := body.get("promptFeedback") or body.get("prompt_feedback"):
+        return Answer((), error=dump_json(feedback), response_id=_id(body))
+    if is_error_object(body) or (body.get("error") and body.get("object") == "response"):
+        return Answer((), error=dump_json(body.get("error") or body), response_id=_id(body))
+    if _has_no_choices(body):
+        return Answer((), response_id=_id(body))
     return None
+
+
+def _has_no_choices(body: dict[str, Any]) -> bool:
+    if body.get("object") == "chat.completion" or "usageMetadata" in body:
+        return not (body.get("choices") or body.get("candidates"))
+    # The model's own JSON may have such a key too, beside others of its own.
+    is_envelope = len(body) == 1 or not body.keys().isdisjoint(("id", "usage", "model"))
+    return is_envelope and any(
+        body.get(name, 0) in ([], None) for name in ("choices", "candidates")
+    )
 
 
 def _choices(body: dict[str, Any]) -> list[Any]:
@@ -71,48 +66,89 @@ def _choices_in_list(items: list[Any]) -> list[Any]:
 
 def _from_choices(body: dict[str, Any], choices: list[Any]) -> Answer | None:
     texts: list[str] = []
-    calls: list[str] = []
-    cut_off = any(is_cut_off(body[name]) for name in _ENDINGS if name in body)
+    content = _Content()
+    error = body.get("error")
+    ending = _stated_ending(body)
     for choice in choices:
-        if not isinstance(choice, dict):
+        if not isinstance(choice, dict) or ("delta" in choice and not choice.get("message")):
             return None
-        ending = choice.get("finish_reason") or choice.get("finishReason")
+        reason = choice.get("finish_reason") or choice.get("finishReason")
         message = choice.get("message") or choice.get("content") or choice.get("text")
-        if message is None and ending is None and choice.keys().isdisjoint(("message", "text")):
+        if message is None and reason is None and choice.keys().isdisjoint(("message", "text")):
             return None
-        texts.append("".join(_read_content(message, calls)))
-        cut_off = cut_off or is_cut_off(ending)
+        texts.append("".join(content.read(message)))
+        ending = ending or odd_ending(reason)
+        error = error or choice.get("error")
     if not texts:
         return None
     input_tokens, output_tokens = token_counts(body)
-    return Answer(tuple(texts), tuple(calls), "", cut_off, output_tokens, _id(body), input_tokens)
+    return Answer(
+        tuple(texts),
+        tuple(content.calls),
+        dump_json(error) if error else "",
+        tuple(content.others),
+        ending or (REFUSAL if content.refused else ""),
+        output_tokens,
+        _id(body),
+        input_tokens,
+    )
 
 
-def _read_content(content: Any, calls: list[str]) -> list[str]:
-    """The texts in a message, a list of blocks or one block. Tool calls are added to `calls`."""
-    if isinstance(content, str):
-        return [content]
-    if not isinstance(content, dict):
-        return [text for part in as_list(content) for text in _read_part(part, calls)]
-    for call in as_list(content.get("tool_calls") or content.get("function_call")):
-        calls.append(tool_item(call, {}) if isinstance(call, dict) else dump_json(call))
-    inner = content.get("content") or content.get("parts") or content.get("refusal")
-    return _read_content(inner if isinstance(inner, str) else as_list(inner), calls)
+def _stated_ending(body: dict[str, Any]) -> str:
+    if isinstance(details := body.get("incomplete_details"), dict) and details.get("reason"):
+        return odd_ending(details["reason"])
+    for name in _ENDINGS:
+        if name in body and isinstance(body[name], str) and (ending := odd_ending(body[name])):
+            return ending
+    return ""
 
 
-def _read_part(part: Any, calls: list[str]) -> list[str]:
-    part = pruned(part)
-    if not isinstance(part, dict):
-        return [part if isinstance(part, str) else dump_json(part)]
-    if is_thought(part):
+class _Content:
+    """Gives the texts of a message, and keeps what else it holds."""
+
+    __slots__ = ("calls", "others", "refused")
+
+    def __init__(self) -> None:
+        self.calls: list[str] = []
+        self.others: list[str] = []
+        self.refused = False
+
+    def read(self, content: Any) -> list[str]:
+        """`content` is a message, a list of blocks or a text."""
+        if isinstance(content, str):
+            return [content]
+        if not isinstance(content, dict):
+            return [text for part in as_list(content) for text in self._read_part(part)]
+        for call in as_list(content.get("tool_calls") or content.get("function_call")):
+            self.calls.append(read_tool_call({"tool_call": call}) or dump_json(call))
+        if images := content.get("images"):
+            self.others.append(digest(images))
+        inner = content.get("content") or content.get("parts")
+        if refusal := content.get("refusal"):
+            self.refused = True
+            inner = inner or refusal
+        if not inner and isinstance(audio := content.get("audio"), dict):
+            self.others.append(digest(audio.get("data")))
+            inner = audio.get("transcript")
+        return self.read(inner if isinstance(inner, str) else as_list(inner))
+
+    def _read_part(self, part: Any) -> list[str]:
+        part = pruned(part)
+        if not isinstance(part, dict):
+            return [part if isinstance(part, str) else dump_json(part)]
+        if is_thought(part) or not part:
+            return []
+        if call := read_tool_call(part):
+            self.calls.append(call)
+            return []
+        if part.get("type") == "message" or "role" in part:
+            return self.read(part)
+        self.refused |= "refusal" in part
+        text = part.get("text", part.get("refusal", text_of(part)))
+        if isinstance(text, str):
+            return [text]
+        self.others.append(digest(part))
         return []
-    if is_tool_traffic(part):
-        calls.append(tool_item(part, {}))
-        return []
-    if part.get("type") == "message" or "role" in part:
-        return _read_content(part, calls)
-    text = part.get("text", part.get("refusal", text_of(part)))
-    return [text if isinstance(text, str) else dump_json(part)]
 
 
 def _id(body: dict[str, Any]) -> str | None:

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
 from cachelint.request.embedded_json import json_bytes
+from cachelint.request.failures import reads_as_a_failure
 from cachelint.request.text import normalise
+from cachelint.request.tool_calls import ToolCall
 
 # System prompts repeat on every request: normalise each once, and keep one copy.
 _normalise_repeated = lru_cache(maxsize=1024)(lambda text: (normalise(text), text))
@@ -59,6 +61,8 @@ class Request:
     """Every field beside the messages that is neither harmless nor at its default."""
     partial: bool = False
     """The logger cut some of it. A visible difference still counts, but sameness cannot."""
+    is_plain_text: bool = field(default=False, compare=False)
+    """It was logged with no JSON around it, whose end would show that it is whole."""
 
     @property
     def key(self) -> int:
@@ -107,24 +111,39 @@ class Answer(NamedTuple):
     """One for each choice."""
     tool_calls: tuple[str, ...] = ()
     error: str = ""
-    cut_off: bool = False
+    other_parts: tuple[str, ...] = ()
+    """Digests of images, audio, and the work of the provider's own tools."""
+    ending: str = ""
+    """Why it ended, if that is not known to be normal. See `endings.py`."""
     output_tokens: int | None = None
     response_id: str | None = None
     input_tokens: int | None = None
     """The whole prompt, with what the provider read from or wrote to its prompt cache."""
+    partial: bool = False
+    """The logger cut it, so the log does not show whether it was sound."""
 
     @property
     def key(self) -> int:
-        return key_of(self[:3])
+        return key_of(self[:4])
 
     @property
     def text(self) -> str:
         return "\n".join(self.texts)
 
     @property
+    def cut_off(self) -> bool:
+        return bool(self.ending)
+
+    @property
     def is_empty(self) -> bool:
-        return not (self.text.strip() or self.tool_calls or self.error)
+        return not (self.text.strip() or self.tool_calls or self.error or self.other_parts)
 
     @property
     def is_broken(self) -> bool:
-        return bool(self.error) or self.cut_off or self.is_empty
+        """Not fit to store, as far as the answer shows without its request."""
+        return (
+            bool(self.error or self.ending)
+            or self.is_empty
+            or reads_as_a_failure(self.text)
+            or any(ToolCall.of(call).has_broken_arguments for call in self.tool_calls)
+        )

@@ -3,35 +3,31 @@
 import re
 from typing import Any
 
-import orjson
-
-from cachelint.errors import InputError
-from cachelint.request.answers import is_cut_off, read_answer
+from cachelint.request.answers import read_answer
 from cachelint.request.canonical import Answer, Request
 from cachelint.request.content import as_list
-from cachelint.request.requests import read_request, turns_field
+from cachelint.request.decoding import NOT_JSON, PastLimit, load
+from cachelint.request.endings import odd_ending
+from cachelint.request.marks import has_cut_mark, is_placeholder, is_removal_note
+from cachelint.request.requests import TURN_FIELDS, read_request, turns_field
 from cachelint.request.streams import STREAM_START, events_in, read_stream
-
-MAX_BODY_BYTES = 100_000_000
-MAX_NESTING = 200
-
-# What loggers write in place of a text, or into one that they shorten. queries/tally.sql has
-# the same three patterns.
-_PLACEHOLDER = re.compile(
-    r"\s*(|\{\}|\[\]|null|\W{0,3}redacted([-_ ]by[-_ ]\w+)?\W{0,3})\s*", re.IGNORECASE
+from cachelint.request.wholeness import (
+    holds_a_question,
+    holds_nothing,
+    is_broken_json,
+    lost_a_part,
 )
-_TRUNCATED = re.compile(
-    r"litellm_truncated|\.\.\. \(truncated \d+ chars\)|truncated by litellm"
-    r'|\[base64_data truncated|\[truncated\]"'
-    r'|"(?:contents?|text|system|input|prompt)": ?"\W{0,3}(?i:redacted)(?:[-_ ]\w+){0,2}\W{0,3}"'
+
+__all__ = ["PastLimit", "parse_answer", "parse_request", "request_fields"]
+
+# What is left of a response starts with one of its keys, or ends inside its first key.
+_RESPONSE_START = re.compile(
+    r"""\s*+"?\[?\s*+\{\s*+(?:\\?["'](?:\w*\\?["']?\\?\Z|(?:id|object|choices|candidates|type|role"""
+    r"""|model|created|output|content|usage|message|error|index|response_?[iI]d"""
+    r"""|ResponseMetadata|messageStart)\\?["'])|\Z)"""
 )
-_ENVELOPE_START = re.compile(r'[\[{].{0,200}?"(?:messages|role|contents|choices)"\s*:', re.DOTALL)
-_LONGEST_PLACEHOLDER = 64
-_NOT_JSON = object()
-
-
-class PastLimit(InputError):
-    """A body too large or too deep to compare."""
+_RESPONSE_KEY = re.compile(r"""["'](?:choices|candidates|finish_reason|stop_reason)\\?["']\s*:""")
+_SHORTEST_DISTINCT_START = 200
 
 
 def parse_request(
@@ -41,40 +37,49 @@ def parse_request(
     tools: str | None = None,
 ) -> Request | None:
     """The last three are for logs that keep them beside the body."""
-    if body is None or _is_placeholder(body):
+    if body is None:
         return None
-    value = _load(body)
-    if isinstance(value, dict) and _is_encrypted(value):
+    value = load(body, exact=True)
+    is_envelope = _is_envelope(value)
+    if not is_envelope and _stands_for_a_body(value):
         return None
     request = read_request(_fields(body, value, system_prompt, parameters, tools))
-    turns = [each for each in request.messages if each.role != "system"] or request.messages
-    if not any(
-        each.media or each.tool_traffic or not _is_placeholder(each.sent_text) for each in turns
-    ):
+    if holds_nothing(request):
         return None
-    is_broken_off = value is _NOT_JSON and _ENVELOPE_START.match(body) is not None
-    request.partial = is_broken_off or _has_truncation_mark(body)
+    request.partial = lost_a_part(request, body)
+    if parameters or tools:
+        request.partial |= any(each and load(each) is NOT_JSON for each in (parameters, tools))
+    if is_envelope:
+        return request
+    if isinstance(value, dict | list):
+        request.partial |= not holds_a_question(value)
+    else:
+        request.is_plain_text = True
+        request.partial |= is_broken_json(value if isinstance(value, str) else body)
     return request
 
 
 def parse_answer(body: str | None, finish_reason: str | None = None) -> Answer | None:
-    if body is None or _is_placeholder(body):
+    if body is None:
         return None
-    value = _load(body)
-    try:
-        if value is _NOT_JSON:
-            answer = read_stream(events_in(body)) if STREAM_START.match(body) else None
-        else:
-            answer = (isinstance(value, list) and read_stream(value)) or read_answer(value)
-    except orjson.JSONDecodeError:  # A stream that the logger cut short.
-        return None
-    if answer is None:
-        if isinstance(value, dict) and (_is_encrypted(value) or _is_redacted(value.get("text"))):
+    value = load(body)
+    if value is NOT_JSON and STREAM_START.match(body):
+        if not (events := events_in(body)):
             return None
-        answer = Answer((body,))
-    elif answer.texts and _is_redacted(answer.texts[0]):
+        answer = read_stream(events)
+    elif isinstance(value, list):
+        answer = read_stream(value) or read_answer(value)
+    else:
+        answer = read_answer(value)
+        if answer is None and isinstance(value, dict) and "choices" in value:
+            answer = read_stream([value])  # One chunk of a stream.
+    if answer is None:
+        answer = _bare_answer(body, value)
+    elif answer.texts and answer.texts[0] and is_removal_note(answer.texts[0]):
         return None
-    return answer._replace(cut_off=True) if finish_reason and is_cut_off(finish_reason) else answer
+    if answer and finish_reason and not answer.ending:
+        return answer._replace(ending=odd_ending(finish_reason))
+    return answer
 
 
 def request_fields(
@@ -84,26 +89,32 @@ def request_fields(
     tools: str | None = None,
 ) -> dict[str, Any]:
     """Any logged request as the JSON object that an API would take."""
-    return _fields(body, _load(body), system_prompt, parameters, tools)
+    return _fields(body, load(body), system_prompt, parameters, tools)
 
 
 def _fields(
     body: str, value: Any, system_prompt: str | None, parameters: str | None, tools: str | None
 ) -> dict[str, Any]:
     if not (isinstance(value, dict) and turns_field(value)):
-        is_turns = isinstance(value, list) and value and _is_turn(value[0])
-        turns = value if is_turns or _is_turn(value) else {"role": "user", "content": body}
+        turns = value if _is_envelope(value) else {"role": "user", "content": body}
         value = {"messages": as_list(turns)}
-    beside = _load(parameters) if parameters else None
+    beside = load(parameters) if parameters else None
     if isinstance(beside, dict):
         value = beside | value
     if system_prompt:
-        parts = _load(system_prompt)
+        parts = load(system_prompt)
         is_parts = isinstance(parts, list) and all(isinstance(part, dict) for part in parts)
         value.setdefault("system", parts if is_parts else system_prompt)
     if tools:
-        value.setdefault("tools", tools if (listed := _load(tools)) is _NOT_JSON else listed)
+        value.setdefault("tools", tools if (listed := load(tools)) is NOT_JSON else listed)
     return value  # type: ignore[no-any-return]
+
+
+def _is_envelope(value: Any) -> bool:
+    """A provider's request, a list of messages, or one message."""
+    if isinstance(value, dict):
+        return bool(turns_field(value)) or _is_turn(value)
+    return isinstance(value, list) and bool(value) and _is_turn(value[0])
 
 
 def _is_turn(value: Any) -> bool:
@@ -114,52 +125,23 @@ def _is_turn(value: Any) -> bool:
     )
 
 
-def _is_placeholder(text: str) -> bool:
-    return len(text) <= _LONGEST_PLACEHOLDER and _PLACEHOLDER.fullmatch(text) is not None
+def _stands_for_a_body(value: Any) -> bool:
+    if isinstance(value, dict):
+        lost_its_turns = not value.keys().isdisjoint(TURN_FIELDS) and not holds_a_question(value)
+        return lost_its_turns or value.get("type") == "encrypted"
+    return isinstance(value, str) and is_placeholder(value)
 
 
-def _is_redacted(text: Any) -> bool:
-    return isinstance(text, str) and _is_placeholder(text) and "redacted" in text.lower()
-
-
-def _is_encrypted(value: dict[str, Any]) -> bool:
-    return value.get("type") == "encrypted"
-
-
-def _has_truncation_mark(body: str) -> bool:
-    may_have = "truncated" in body or "edacted" in body or "EDACTED" in body
-    return may_have and _TRUNCATED.search(body) is not None
-
-
-def _load(body: str) -> Any:
-    if len(body) > MAX_BODY_BYTES:
-        raise PastLimit(f"a body is over the limit of {MAX_BODY_BYTES // 10**6} MB")
-    try:
-        value = orjson.loads(body)
-    except orjson.JSONDecodeError as error:
-        if "depth" in error.msg or "recursion" in error.msg:
-            raise _too_deep() from None
-        return _NOT_JSON
-    if isinstance(value, str) and value.startswith(("{", "[")):  # Encoded twice.
-        return _load(value)
-    if len(body) > 2 * MAX_NESTING and body.count("[") + body.count("{") > MAX_NESTING:
-        _check_nesting(value)
-    return value
-
-
-def _check_nesting(value: Any) -> None:
-    level = [value]
-    for _ in range(MAX_NESTING):
-        level = [
-            member
-            for each in level
-            if isinstance(each, dict | list)
-            for member in (each.values() if isinstance(each, dict) else each)
-        ]
-        if not level:
-            return
-    raise _too_deep()
-
-
-def _too_deep() -> PastLimit:
-    return PastLimit(f"a body's JSON is nested deeper than the limit of {MAX_NESTING} levels")
+def _bare_answer(body: str, value: Any) -> Answer | None:
+    """A body in no provider's shape is the model's own text, unless the logger got at it."""
+    is_text = value is NOT_JSON or isinstance(value, str)
+    if is_text and (_RESPONSE_START.match(body) or _RESPONSE_KEY.search(body)):
+        # A long start still tells which hits got one answer.
+        return Answer((body,), partial=True) if len(body) >= _SHORTEST_DISTINCT_START else None
+    if isinstance(value, dict):
+        text = value.get("text")
+        if value.get("type") == "encrypted" or (isinstance(text, str) and is_removal_note(text)):
+            return None
+    if not isinstance(value, bool) and is_placeholder(value if isinstance(value, str) else body):
+        return None
+    return Answer((body,), partial=has_cut_mark(body))

@@ -17,19 +17,20 @@ from cachelint.request.content import (
     tool_item,
 )
 from cachelint.request.embedded_json import dump_json
-from cachelint.request.settings import canonical_settings, flattened
+from cachelint.request.settings import canonical_settings, shaping_fields
 
-_TURN_FIELDS = ("messages", "contents", "input", "prompt")
+TURN_FIELDS = ("messages", "contents", "input", "prompt", "promptVariables")
 _SYSTEM_FIELDS = ("system", "instructions", "systemInstruction", "system_instruction")
 _TOOL_FIELDS = ("tool_calls", "function_call", "tool_call_id")
 _ROLES = {"developer": "system", "model": "assistant"}
 _MESSAGE_KEYS = frozenset({"role", "content", "parts"})
+_MEDIA_KEYS = frozenset({"inlineData", "inline_data", "fileData", "file_data"})
 _shared_message = lru_cache(maxsize=1024)(Message)
 
 
 def turns_field(body: dict[str, Any]) -> str:
     """Where a request has its messages. Empty if this is no request."""
-    for name in _TURN_FIELDS:
+    for name in TURN_FIELDS:
         if body.get(name) is not None:
             return name
     return ""
@@ -37,13 +38,31 @@ def turns_field(body: dict[str, Any]) -> str:
 
 def read_request(body: dict[str, Any]) -> Request:
     turns = turns_field(body)
-    fields = flattened({name: value for name, value in body.items() if name != turns})
+    fields = shaping_fields(body)
     call_numbers: dict[str, int] = {}
     messages = [
-        _read_system(fields.pop(name), call_numbers) for name in _SYSTEM_FIELDS if fields.get(name)
+        _read_system(value, call_numbers)
+        for name in _SYSTEM_FIELDS
+        if (value := fields.pop(name, None))
     ]
-    messages += [_read_turn(item, call_numbers) for item in as_list(body[turns])]
+    if "prompt" in fields or "promptVariables" in fields:
+        messages += _read_stored_prompt(fields)
+    messages += [_read_turn(item, call_numbers) for item in as_list(fields.pop(turns, None))]
     return Request(tuple(messages), canonical_settings(fields))
+
+
+def _read_stored_prompt(fields: dict[str, Any]) -> list[Message]:
+    """A template that the provider keeps is a system prompt, and its variables are a turn."""
+    messages = []
+    if isinstance(fields.get("prompt"), dict) and "id" in fields["prompt"]:
+        template = pruned(fields.pop("prompt"))
+        variables = template.pop("variables", None)
+        messages.append(Message("system", dump_json(template)))
+    else:
+        variables = fields.pop("promptVariables", None)
+    if variables:
+        messages.append(Message("user", dump_json(variables)))
+    return messages
 
 
 def _read_system(value: Any, call_numbers: dict[str, int]) -> Message:
@@ -75,6 +94,8 @@ def _read_turn(item: Any, call_numbers: dict[str, int]) -> Message:
         return _read_message(item, call_numbers)
     if is_thought(item) or item.get("type") == "item_reference":
         return Message("assistant", dump_json(item))
+    if item and "type" not in item and text_of(item) is None and _MEDIA_KEYS.isdisjoint(item):
+        return Message("user", dump_json(item))  # The app's own JSON.
     return _read_message({"content": item}, call_numbers)
 
 
@@ -83,9 +104,11 @@ def _read_message(message: dict[str, Any], call_numbers: dict[str, int]) -> Mess
     role = str(rest.pop("role", "user"))
     content = rest.pop("content" if "content" in rest else "parts", None)
     parts, media, tool_traffic, thoughts = [], [], [], []
-    for place, part in enumerate(each for each in map(pruned, as_list(content)) if each != {}):
+    words = 0
+    for part in (each for each in map(pruned, as_list(content)) if each != {}):
         if (text := text_of(part)) is not None:
             parts.append((text, False))
+            words += len(text.split())
         elif is_tool_traffic(part):
             tool_traffic.append(tool_item(part, call_numbers))
             results = map(text_of, map(pruned, as_list(part.get("content"))))
@@ -93,7 +116,7 @@ def _read_message(message: dict[str, Any], call_numbers: dict[str, int]) -> Mess
         elif is_thought(part):
             thoughts.append(part)
         else:
-            media.append(digest([place, part]))
+            media.append(digest([words, part]))
     for name in _TOOL_FIELDS:
         for item in as_list(rest.pop(name, None)):
             call = item if isinstance(item, dict) else {name: item}

@@ -5,17 +5,18 @@ from typing import Any
 
 from cachelint.request.embedded_json import dump_json
 
-# queries/tally.sql has both tables too; a test holds the two engines equal on every entry.
-HARMLESS_FIELDS = frozenset(
+PROMPT_CACHE_HINTS = frozenset({"cachePoint", "cache_control", "prompt_cache_breakpoint"})
+"""Harmless in a message or a part of one, too."""
+# Harmless only at the top of a body: further in, `user` or `metadata` may be the app's own.
+HARMLESS_FIELDS = PROMPT_CACHE_HINTS | frozenset(
     {
-        "cachePoint",
-        "cache_control",
         "correlation_id",
         "idempotency_key",
         "litellm_call_id",
+        "litellm_metadata",
+        "litellm_session_id",
         "litellm_trace_id",
         "metadata",
-        "prompt_cache_breakpoint",
         "prompt_cache_key",
         "prompt_cache_options",
         "prompt_cache_retention",
@@ -45,11 +46,26 @@ DEFAULTS: dict[str, Any] = {
     "top_p": 1,
 }
 _GROUPS = frozenset({"generationConfig", "generation_config", "config", "inferenceConfig", "text"})
+# An empty value elsewhere can say something: `web_search_options: {}` turns the search on.
+_UNSET_WHEN_EMPTY = _GROUPS | {
+    *("model", "tools", "functions", "stop", "logit_bias", "include", "suffix", "cache"),
+    *("safetySettings", "extra_body", "extra_headers", "additionalModelRequestFields"),
+}
 _OTHER_NAMES = {
     "max_tokens": ("max_completion_tokens", "max_output_tokens", "maxOutputTokens", "maxTokens"),
     "stop": ("stop_sequences", "stopSequences"),
     "n": ("candidateCount", "candidate_count"),
     "top_p": ("topP",),
+    "top_k": ("topK",),
+    "presence_penalty": ("presencePenalty",),
+    "frequency_penalty": ("frequencyPenalty",),
+    "response_mime_type": ("responseMimeType",),
+    "response_schema": ("responseSchema",),
+    "response_json_schema": ("responseJsonSchema",),
+    "response_modalities": ("responseModalities",),
+    "toolConfig": ("tool_config",),
+    "safetySettings": ("safety_settings",),
+    "cachedContent": ("cached_content",),
     "model": ("modelId",),
     "response_format": ("format",),
 }
@@ -69,8 +85,11 @@ def asks_for_a_fresh_answer(settings: dict[str, Any]) -> bool:
     return bool(settings and _BYPASS.search(dump_json(settings)))
 
 
-def flattened(fields: dict[str, Any]) -> dict[str, Any]:
-    """With the settings that a provider keeps in a group brought to the top, if none clashes."""
+def shaping_fields(body: dict[str, Any]) -> dict[str, Any]:
+    """Without the harmless ones, and with a provider's groups opened, if no name clashes."""
+    fields = {name: value for name, value in body.items() if name not in HARMLESS_FIELDS}
+    if _GROUPS.isdisjoint(fields):
+        return fields
     for name in sorted(_GROUPS.intersection(fields)):
         group = fields[name]
         if isinstance(group, dict) and fields.keys().isdisjoint(group):
@@ -79,17 +98,18 @@ def flattened(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def canonical_settings(fields: dict[str, Any]) -> dict[str, Any]:
-    """Under the names of OpenAI's chat completions."""
+    """Under the names of OpenAI's chat completions, where it has such a setting."""
     settings: dict[str, Any] = {}
     for name in sorted(fields):
         value = fields[name]
-        if name in HARMLESS_FIELDS or is_empty(value):
-            continue
         standard = _STANDARD_NAME.get(name)
         if standard and standard not in settings and is_empty(fields.get(standard)):
             name = standard
+        if value is None or (name in _UNSET_WHEN_EMPTY and is_empty(value)):
+            continue
         if isinstance(value, float) and value % 1 == 0 and -1e9 < value < 1e9:
             value = int(value)
-        if value != DEFAULTS.get(name):
+        default = DEFAULTS.get(name)
+        if value != default or type(value) is not type(default):
             settings[name] = [value] if name == "stop" and isinstance(value, str) else value
     return settings

@@ -6,42 +6,69 @@ from typing import Any
 
 import orjson
 
-from cachelint.request.answers import is_cut_off, read_answer
+from cachelint.request.answers import read_answer
 from cachelint.request.canonical import Answer
-from cachelint.request.content import as_list
+from cachelint.request.content import as_list, value_at
 from cachelint.request.embedded_json import dump_json
-from cachelint.request.text import normalise
+from cachelint.request.endings import NO_END, REFUSAL, odd_ending
+from cachelint.request.tool_calls import spell_tool_call
 from cachelint.request.usage import token_counts
 
-STREAM_START = re.compile(r"\s*(?:data: ?\{|event: ?\w|:.*\n\s*(?:data|event):|\{.*\}\s*\n\s*\{)")
-_EVENT = re.compile(r"^(?:data:)?[ \t]*(\{.*\})[ \t\r]*$", re.MULTILINE)
+STREAM_START = re.compile(
+    r"\s*(?:data: ?(?:\{|\[DONE|\Z)|event: ?(?:[\w.]*\s*\Z|[\w.]+\s*\nd)|:.*\n\s*(?:data|event):"
+    r"|\{.*\}\s*\n\s*\{)"
+)
 _EVENT_TYPES = ("message_", "content_block_", "response.")
-_EVENT_KEYS = frozenset({"choices", "candidates", "messageStart", "contentBlockDelta"})
+_EVENT_KEYS = frozenset({"messageStart", "contentBlockDelta"})
+_PIECES = ("delta", "message", "text", "content", "finish_reason", "finishReason")
+_LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
 
 
-def events_in(text: str) -> list[Any]:
-    """Of server-sent events, or of one chunk a line."""
-    return list(map(orjson.loads, _EVENT.findall(text)))
+def events_in(text: str) -> list[Any] | None:
+    """Of server-sent events, or of one chunk a line. `None` if the logger cut one short."""
+    events = []
+    for line in text.split("\n"):
+        payload = line.removeprefix("data:").strip()
+        if payload.startswith("{"):
+            try:
+                events.append(orjson.loads(payload))
+            except orjson.JSONDecodeError:
+                return None
+    return events
 
 
 def read_stream(events: list[Any]) -> Answer | None:
-    if not all(isinstance(event, dict) for event in events) or not any(
-        not _EVENT_KEYS.isdisjoint(event) or str(event.get("type")).startswith(_EVENT_TYPES)
-        for event in events[:3]
-    ):
+    if not all(isinstance(event, dict) for event in events):
         return None
+    if not any(map(_is_chunk, events[:3])):
+        return read_answer(events[0]) if len(events) == 1 and _error_in(events[0]) else None
     stream = _Stream()
     for event in events:
-        if event.get("type") in ("response.completed", "response.incomplete", "response.failed"):
-            return read_answer(event.get("response"))
+        if event.get("type") in _LAST_EVENTS and (whole := read_answer(event.get("response"))):
+            return whole
         stream.add(event)
     return stream.answer()
 
 
-def _at(value: Any, *path: str) -> Any:
-    for name in path:
-        value = value.get(name) if isinstance(value, dict) else None
-    return value
+def _is_chunk(event: dict[str, Any]) -> bool:
+    choices = as_list(event.get("choices") or event.get("candidates"))
+    has_pieces = any(
+        isinstance(choice, dict) and not choice.keys().isdisjoint(_PIECES) for choice in choices
+    )
+    return (
+        has_pieces
+        or not _EVENT_KEYS.isdisjoint(event)
+        or str(event.get("type")).startswith(_EVENT_TYPES)
+    )
+
+
+def _error_in(event: dict[str, Any]) -> Any:
+    if event.get("error"):
+        return event["error"]
+    # Bedrock names the event after its exception.
+    is_exception = any(name.endswith("Exception") and event[name] for name in event)
+    is_error = event.get("type") in ("error", "response.failed") or event.get("object") == "error"
+    return event if is_error or is_exception else None
 
 
 def _text(*candidates: Any) -> str:
@@ -54,8 +81,9 @@ class _Stream:
         self._names: defaultdict[str, str] = defaultdict(str)
         self._arguments: defaultdict[str, list[str]] = defaultdict(list)
         self._whole_calls: list[str] = []
-        self._id = self._error = ""
-        self._cut_off = False
+        self._other_parts: list[str] = []
+        self._id = self._error = self._ending = ""
+        self._ended: set[str] = set()
         self._input_tokens: int | None = None
         self._output_tokens: int | None = None
 
@@ -64,19 +92,17 @@ class _Stream:
         self._id = self._id or _text(
             event.get("id"),
             event.get("responseId"),
-            _at(event, "message", "id"),
-            _at(event, "response", "id"),
+            value_at(event, "message", "id"),
+            value_at(event, "response", "id"),
         )
-        if event.get("error"):
-            self._error = dump_json(event["error"])
-        elif event.get("choices"):
+        if error := _error_in(event):
+            self._error = dump_json(error)
+        elif "choices" in event:
             for choice in as_list(event["choices"]):
                 self._add_choice(choice)
-        elif event.get("candidates") and (piece := read_answer(event)):
-            for index, text in enumerate(piece.texts):
-                self._texts[str(index)].append(text)
-            self._whole_calls += piece.tool_calls
-            self._cut_off |= piece.cut_off
+        elif "candidates" in event:
+            for candidate in as_list(event["candidates"]):
+                self._add_candidate(candidate)
         else:
             self._add_block(event)
 
@@ -89,54 +115,75 @@ class _Stream:
                 self._output_tokens = output_tokens or self._output_tokens
 
     def _add_choice(self, choice: Any) -> None:
-        index = str(_at(choice, "index") or 0)
-        delta = _at(choice, "delta") or _at(choice, "message")
+        index = str(value_at(choice, "index") or 0)
+        delta = value_at(choice, "delta") or value_at(choice, "message")
         self._texts[index].append(
-            _text(_at(delta, "content"), _at(delta, "refusal"), _at(choice, "text"))
+            _text(value_at(delta, "content"), value_at(delta, "refusal"), value_at(choice, "text"))
         )
-        for call in as_list(_at(delta, "tool_calls")):
-            place = f"{index} {_at(call, 'index')}"
-            self._names[place] += _text(_at(call, "function", "name"))
-            self._arguments[place].append(_text(_at(call, "function", "arguments")))
-        self._cut_off |= is_cut_off(_at(choice, "finish_reason"))
+        self._texts[index].append(_text(value_at(delta, "audio", "transcript")))
+        calls = value_at(delta, "tool_calls") or [{"function": value_at(delta, "function_call")}]
+        for number, call in enumerate(as_list(calls)):
+            if function := value_at(call, "function"):
+                place = f"{index} {value_at(call, 'index') or number}"
+                self._names[place] = self._names[place] or _text(value_at(function, "name"))
+                self._arguments[place].append(_text(value_at(function, "arguments")))
+        if value_at(delta, "refusal"):
+            self._ending = REFUSAL
+        # A whole completion in a list of one need not say how it ended.
+        self._end(
+            index, value_at(choice, "finish_reason") or (value_at(choice, "message") and "stop")
+        )
+
+    def _add_candidate(self, candidate: Any) -> None:
+        index = str(value_at(candidate, "index") or 0)
+        if piece := read_answer({"candidates": [candidate]}):
+            self._texts[index].append(piece.text)
+            self._whole_calls += piece.tool_calls
+            self._other_parts += piece.other_parts
+        self._end(
+            index, value_at(candidate, "finishReason") or value_at(candidate, "finish_reason")
+        )
+
+    def _end(self, index: str, reason: Any) -> None:
+        if reason:
+            self._ended.add(index)
+            self._ending = self._ending or odd_ending(reason)
 
     def _add_block(self, event: dict[str, Any]) -> None:
         """An event of Anthropic, Bedrock or the Responses API."""
         block = event.get("contentBlockDelta") or event.get("contentBlockStart") or event
-        place = str(_at(block, "index") or _at(block, "contentBlockIndex") or 0)
-        delta = _at(block, "delta")
+        place = str(value_at(block, "index") or value_at(block, "contentBlockIndex") or 0)
+        delta = value_at(block, "delta")
         is_text = event.get("type") == "response.output_text.delta"
-        self._texts["0"].append(_text(_at(delta, "text"), is_text and delta))
-        if name := _text(
-            _at(block, "content_block", "name"), _at(block, "start", "toolUse", "name")
-        ):
+        self._texts["0"].append(_text(value_at(delta, "text"), is_text and delta))
+        # The provider runs its own tools, such as `server_tool_use`, so they are no calls.
+        is_call = value_at(block, "content_block", "type") in ("tool_use", None)
+        name = _text(
+            value_at(block, "content_block", "name"), value_at(block, "start", "toolUse", "name")
+        )
+        if name and is_call:
             self._names[place] = name
         self._arguments[place].append(
-            _text(_at(delta, "partial_json"), _at(delta, "toolUse", "input"))
+            _text(value_at(delta, "partial_json"), value_at(delta, "toolUse", "input"))
         )
-        ending = _at(delta, "stop_reason") or _at(event, "messageStop", "stopReason")
-        self._cut_off |= is_cut_off(ending)
+        self._end(
+            "0", value_at(delta, "stop_reason") or value_at(event, "messageStop", "stopReason")
+        )
+        if event.get("type") in ("message_stop", "response.completed"):
+            self._ended.add("0")
 
     def answer(self) -> Answer:
-        # In the spelling of a chat completion, so that a streamed hit equals its origin.
         calls = [
-            dump_json(
-                {
-                    "id": 0,
-                    "type": "function",
-                    "function": {
-                        "name": name,
-                        "arguments": normalise("".join(self._arguments[at])),
-                    },
-                }
-            )
-            for at, name in self._names.items()
+            spell_tool_call(name, "".join(self._arguments[place]))
+            for place, name in self._names.items()
         ]
+        has_ended = self._ended.issuperset(self._texts)
         return Answer(
             tuple("".join(self._texts[index]) for index in sorted(self._texts)),
             (*calls, *self._whole_calls),
             self._error,
-            self._cut_off,
+            tuple(self._other_parts),
+            self._ending or ("" if has_ended else NO_END),
             self._output_tokens,
             self._id or None,
             self._input_tokens,

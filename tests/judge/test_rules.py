@@ -60,6 +60,14 @@ def picture(url, *texts):
     return chat([{"role": "user", "content": parts}])
 
 
+def chunks(finish_reason):
+    return [{"choices": [{"delta": {"content": "It has"}, "finish_reason": finish_reason}]}]
+
+
+def logged_as(response_body):
+    return [row | {"response_body": response_body} for row in pair()]
+
+
 def fresh(count):
     log = repeating_log(1, UNRELATED[:1])
     for number in range(count):
@@ -91,6 +99,17 @@ CASES = {
     "cut-off-answer": (
         pair(answer=completion("It has", "a", "length")),
         pair(chat(ASK, max_tokens=1), answer=completion("B", "a", "length")),
+    ),
+    "refusal-cached": (pair(answer=completion("No.", "a", "refusal")), pair(answer="No.")),
+    "incomplete-stream": (pair(answer=chunks(None)), pair(answer=chunks("stop"))),
+    "answer-cut-in-log": (logged_as("It has... [truncated]"), logged_as("It has two seats.")),
+    "invalid-output-cached": (
+        pair(chat(ASK, response_format={"type": "json_object"}), answer='{"seats": 2'),
+        pair(chat(ASK, response_format={"type": "json_object"}), answer='{"seats": 2}'),
+    ),
+    "past-own-ttl": (
+        pair(chat(ASK, cache={"ttl": 300}), hit=LATER),
+        pair(chat(ASK, cache={"ttl": 300})),
     ),
     "non-answer-cached": (pair(answer="I don't know.", hit=LATER), pair(answer="I don't know.")),
     "tool-result-cached": (

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from cachelint.request import parse
+from cachelint.request import decoding
 from cachelint.request.parse import PastLimit, parse_answer, parse_request
 from tests.support.logs import chat, completion
 from tests.support.shapes import SHAPES, legacy, plain_text
@@ -81,4 +81,4 @@ def test_deep_nesting_is_refused(depth):
 
 def test_a_huge_body_is_refused():
     with pytest.raises(PastLimit, match="100 MB"):
-        parse_answer("x" * (parse.MAX_BODY_BYTES + 1))
+        parse_answer("x" * (decoding.MAX_BODY_BYTES + 1))

@@ -33,6 +33,7 @@ def chat_stream(system, question, answer, id):
         {"id": id, "choices": [{"index": 0, "delta": {"content": piece}}]}
         for piece in (answer[:9], answer[9:])
     ]
+    chunks.append({"id": id, "choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}]})
     return _chat(system, question) | {"stream": True}, _events(*chunks) + "data: [DONE]\n\n"
 
 

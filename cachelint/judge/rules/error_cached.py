@@ -1,19 +1,84 @@
+import re
+
 from cachelint.judge.pairs import Pairs
 from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.request.canonical import Answer, Request
+from cachelint.request.decoding import load
+from cachelint.request.embedded_json import dump_json
+from cachelint.request.failures import is_bare_error, is_error_object, reads_as_a_failure
+from cachelint.request.output_format import output_format
 
-# A body that is nothing but an error. An answer that explains one is fine.
-_BARE_ERROR = (
-    r"(?i)^\s*(?:(?:\w+\.)*\w+(?:Error|Exception): .{0,300}|Error code: [45]\d\d.{0,400}"
-    r"|(?:Error:? )?(?:[45]\d\d:? )?(?:Internal Server Error|Bad Gateway|Service Unavailable"
-    r"|Gateway Time-?out|Too Many Requests|Rate limit (?:exceeded|reached)|Request timed out)\W*)$"
+_ABOUT_ERRORS = re.compile(r"error|exception|traceback|\b[45]\d\d\b|raise|throw", re.IGNORECASE)
+_ABOUT_CODE = re.compile(r"```|\b(?:prints?|outputs?|terminal|console|interpreter)\b", re.I)
+_ABOUT_FAILING = re.compile(
+    r"error|fail|apolog|sorry|wrong|outage|unavailable|maintenance|not found|\b[45]\d\d\b", re.I
+)
+_WRITES = re.compile(
+    r"\b(?:write|draft|compose|generate|create|make|build|design|suggest|give|show|example|say"
+    r"|repeat|wording|copy|banner|html|json)\b",
+    re.IGNORECASE,
+)
+_REWORDS = re.compile(
+    r"translat|locali[sz]|rewrit|rephras|paraphras|proofread|transcri|tradu|übersetz|翻译|翻訳|번역",
+    re.IGNORECASE,
 )
 
 
-def check(pairs: Pairs) -> Outcome:
-    bare = pairs.answer_matches(_BARE_ERROR) & ~pairs.question_matches(
-        r"(?i)error|exception|\b[45]\d\d\b|raise"
+def _asked_for_such_text(request: Request) -> bool:
+    """An error message or page may be the very thing to write or to translate."""
+    question, prompt = request.question, request.prompt_text
+    is_to_write = _ABOUT_FAILING.search(question) and _WRITES.search(question)
+    return bool(is_to_write or _REWORDS.search(prompt))
+
+
+def _is_wrapped_error(text: str) -> bool:
+    """A provider's error object, which the app passed on as the model's text."""
+    if not text.startswith("{") or '"error"' not in text:
+        return False
+    value = load(text)
+    return (
+        isinstance(value, dict)
+        and value.keys() <= {"error", "type", "request_id"}
+        and isinstance(value.get("error"), dict)
+        and is_error_object(value)
     )
-    return Outcome(wrong=pairs.where_answer(lambda answer: answer.error) | bare)
+
+
+def _may_be_a_failure(answer: Answer) -> bool:
+    return reads_as_a_failure(answer.text) or _is_wrapped_error(answer.text)
+
+
+def _is_a_failure(hit: Request, origin: Request | None, answer: Answer | None) -> bool:
+    # It was written for the origin.
+    request = origin or hit
+    if answer is None or _asked_for_such_text(request):
+        return False
+    if is_bare_error(answer.text):
+        return not (
+            _ABOUT_ERRORS.search(request.question) or _ABOUT_CODE.search(request.prompt_text)
+        )
+    if _is_wrapped_error(answer.text):
+        return '"error"' not in request.prompt_text and "response_format" not in request.settings
+    return True
+
+
+def _may_be_the_models_json(hit: Request, origin: Request | None, answer: Answer | None) -> bool:
+    """A bare `{"error": "no date found"}` is an answer if the request describes such a field."""
+    if answer is None or answer.texts or answer.response_id:
+        return False
+    value = load(answer.error)
+    names = value.keys() if isinstance(value, dict) else ["error"]
+    described = hit.prompt_text + dump_json(output_format(hit.settings).schema)
+    return all(f'"{name}"' in described for name in names)
+
+
+def check(pairs: Pairs) -> Outcome:
+    suspect = pairs.where_answer(_may_be_a_failure)
+    has_error = pairs.where_answer(lambda answer: answer.error)
+    in_doubt = pairs.where_served(_may_be_the_models_json, has_error)
+    return Outcome(
+        wrong=(has_error & ~in_doubt) | pairs.where_served(_is_a_failure, suspect), unsure=in_doubt
+    )
 
 
 RULE = Rule(

@@ -2,6 +2,7 @@ from cachelint.judge.pairs import Pairs
 from cachelint.judge.rule import Outcome, Rule, Topic
 from cachelint.judge.rules._key import setting_differs
 from cachelint.request.canonical import Answer, Request
+from cachelint.request.max_age import CACHE_CONTROLS
 
 
 def _other_settings(request: Request) -> object:
@@ -9,7 +10,7 @@ def _other_settings(request: Request) -> object:
     settings = {
         name: value
         for name, value in request.settings.items()
-        if name not in ("max_tokens", "model")
+        if name not in ("max_tokens", "model", *CACHE_CONTROLS)
     }
     return settings, [each.extra for each in request.messages if each.extra]
 

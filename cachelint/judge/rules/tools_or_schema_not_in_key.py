@@ -1,15 +1,8 @@
 from cachelint.judge.rule import Outcome, Rule, Topic
 from cachelint.judge.rules._key import setting_differs
+from cachelint.request.output_format import FORMAT_SETTINGS
 
-_CONTRACT = (
-    "tools",
-    "tool_choice",
-    "functions",
-    "function_call",
-    "response_format",
-    "modalities",
-    "audio",
-)
+_CONTRACT = (*FORMAT_SETTINGS, "modalities", "response_modalities", "audio")
 
 RULE = Rule(
     id="tools-or-schema-not-in-key",

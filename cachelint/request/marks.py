@@ -1,0 +1,118 @@
+"""What loggers write in place of a text, or into one that they shorten.
+
+Their wording varies without end, so a mark is known by its form where that is enough.
+"""
+
+import re
+
+_LONGEST_PLACEHOLDER = 200
+_MOST_WORDS = 8
+_REMOVED = (
+    r"(?:truncat|redact|omit|remov|filter|mask|scrub|strip|suppress|elid|sanitis|sanitiz|encrypt"
+    r"|censor|snip|clip|trim|shorten|skip|dropp|delet|disabl|exceed|anonymi)[a-z]*"
+    r"|hidden|withheld|cut|private|unavailable|too[ _-](?:large|long|big)"
+    r"|not[ _-](?:logged|stored|captured|recorded|available|shown)"
+)
+_ELLIPSIS = r"(?:\.\.\.|…)"
+_NOTE = r"[\[<({][^\[\]<>(){}\n]{1,80}[\]>)}]"
+_AMOUNT = r"\d[\d,.]{0,15} ?(?:more )?(?:char(?:acter)?s?|bytes?|[km]i?b|tokens?|lines?)\b"
+
+_REMOVAL_WORD = re.compile(rf"(?<![a-z])(?:{_REMOVED})(?![a-z])", re.IGNORECASE)
+_NO_VALUE = re.compile(
+    r"|null|none|nil|undefined|nan|n/?a|true|false|\\n"
+    r"|[!-/:-@\[-`{-~\s█•●…]+|x{3,}"  # Punctuation, or a mask.
+    r"|(?:sha\d*|md5|hash)[:=-]\s?\w{8,}|(?:s3|gs|blob|file)://\S+",  # Stands for it elsewhere.
+    re.IGNORECASE,
+)
+_ONE_NOTE = re.compile(
+    r"(?=.*[^\W\d]{3})(?:[\[<({]+[^\[\]<>\"\n]*[\]>)}]+|([*_#@=~-])\1[^\na-z]*\1\1)"
+)
+_ABOUT_THE_BODY = re.compile(
+    r"(?<![a-z])(?:body|bodies|content|payload|request|response|prompt|message|input|output|value"
+    r"|data|text|field|log|logging|size|policy|privacy|by)(?![a-z])",
+    re.IGNORECASE,
+)
+_SPOKEN = re.compile(
+    r"\?|\b(?:i|me|my|we|our|you|your|please|what|why|how|who|when|where|which)\b", re.IGNORECASE
+)
+
+# A logger's note is told from a writer's by an ellipsis beside it, or by what it says.
+_CUT_MARK = re.compile(
+    rf"{_ELLIPSIS} ?[\[<(][^\[\]<>()\n]{{0,40}}(?:\b(?:{_REMOVED})\b|{_AMOUNT})"
+    rf"|{_ELLIPSIS} ?(?:\+ ?|and )?{_AMOUNT}"
+    rf"|[\[<(](?:\+ ?|{_ELLIPSIS} ?){_AMOUNT}"
+    rf"|[\[<(]\d[\d,]{{0,15}} (?:more (?:char|byte)|(?:char|byte)[a-z]* (?:more|{_REMOVED}))"
+    rf"|\[{_ELLIPSIS}? ?(?:[a-z]+ ){{0,2}}(?:{_REMOVED})(?<=ed)(?: [^\[\]\n]{{0,60}})?"
+    rf" ?{_ELLIPSIS}?\](?!\()"
+    r"|[\[<(][ .…]{0,4}(?:\w+[ _]){0,3}(?:truncated|redacted)(?![a-z])"
+    r"|[\[<](?:snip|cut|hidden|omitted|masked|filtered|removed)[\]>]",
+    re.IGNORECASE,
+)
+_CUT_WORD = re.compile(
+    rf"(?:{_ELLIPSIS}|\*\*|--|__) ?(?:truncated|redacted)(?![a-z])"
+    r"|truncated by litellm|redacted[-_]by[-_]",
+    re.IGNORECASE,
+)
+_CUT_END = re.compile(
+    rf"(?:{_ELLIPSIS} ?{_NOTE}|[\[<(]{_ELLIPSIS}[\]>)]|\b(?:TRUNCATED|REDACTED)\W{{0,3}})\Z"
+)
+_LONGEST_END = 90
+
+
+def is_placeholder(text: str) -> bool:
+    """Is this all a logger's, such as `None`, `***`, `[object Object]` or `body too large`?"""
+    if len(text) > _LONGEST_PLACEHOLDER:
+        return False
+    text = text.strip()
+    if text[:1].isalnum() and (text[-1] == "?" or text.count(" ") >= _MOST_WORDS):
+        return False
+    return bool(_NO_VALUE.fullmatch(text) or _ONE_NOTE.fullmatch(text) or _tells_of_removal(text))
+
+
+def is_removal_note(text: str) -> bool:
+    """A narrower test, for answers and tool results, where `None` or `[yes]` may be meant."""
+    if len(text) > _LONGEST_PLACEHOLDER or not (text[:1] in "[<(*" or "redacted" in text.lower()):
+        return False
+    return _REMOVAL_WORD.search(text) is not None and is_placeholder(text)
+
+
+def has_cut_mark(text: str) -> bool:
+    """Does a note in the text say that some of it was taken out?"""
+    # Most texts have none of these, and looking for them is far quicker than a pattern.
+    has_note = "[" in text or "<" in text or "(" in text or "..." in text or "…" in text
+    has_word = "ncated" in text or "dacted" in text or "CATED" in text or "DACTED" in text
+    if not (has_note or has_word):
+        return False
+    return bool(
+        _CUT_END.search(text[-_LONGEST_END:].rstrip())
+        or (has_word and _CUT_WORD.search(text))
+        or any(_CUT_MARK.match(text, start) for start in _note_starts(text))
+    )
+
+
+def is_spoken(text: str) -> bool:
+    """A question, or a sentence with "I" or "you", is a person's and no logger's."""
+    return _SPOKEN.search(text) is not None
+
+
+def _note_starts(text: str) -> list[int]:
+    starts = []
+    for opening in ("[", "<", "(", "...", "…"):
+        at = text.find(opening)
+        while at >= 0:
+            starts.append(at)
+            at = text.find(opening, at + 1)
+    return starts
+
+
+def _tells_of_removal(text: str) -> bool:
+    """`REDACTED`, `redacted-by-proxy`, `Request body omitted`."""
+    if text.count(" ") >= _MOST_WORDS or text.startswith(('{"', '["', "[{")):
+        return False
+    if is_spoken(text) or not (found := _REMOVAL_WORD.search(text)):
+        return False
+    if found[0] == text.strip(" .*_#-"):
+        return text.isupper() or found[0].lower() in ("redacted", "truncated", "omitted")
+    # "Remove the message" is an order, and "Message removed" a note.
+    is_order = found.start() == 0 and not found[0].lower().endswith(("ed", "hidden", "withheld"))
+    return not is_order and _ABOUT_THE_BODY.search(text) is not None
