@@ -24,6 +24,7 @@ from cachelint.log.uncached import (
 from cachelint.log.unreadable import Unreadable
 from cachelint.request.canonical import Answer, Request, key_of
 from cachelint.request.parse import parse_answer, parse_request
+from cachelint.request.wholeness import mark_silent_losses
 
 Parsed = TypeVar("Parsed")
 _BODIES = (*REQUEST_PARTS, *ANSWER_PARTS)
@@ -99,12 +100,14 @@ def read_batches(
         for batch in batches
     ]
     del request_numbers, reply_numbers
+    mark_silent_losses(requests.values)
     if not any(frame["selected"].any() for frame in frames):
         return None
     rows = pl.concat(frames)
     logged = frozenset(name for name in rows.columns if rows[name].null_count() < len(rows))
     absent = [field for field in FIELDS if field not in rows.columns and field not in _BODIES]
     ids = pl.Series([each.response_id for each in answers.values], dtype=pl.String)
+    is_cut = pl.Series([each.partial for each in answers.values], dtype=pl.Boolean)
     in_time_order = ["timestamp", "request_id"] if "timestamp" in logged else ["timestamp"]
     rows = (
         rows.with_columns(pl.lit(None, DTYPES[FIELDS[field]]).alias(field) for field in absent)
@@ -112,6 +115,7 @@ def read_batches(
             unflagged=pl.col("cache_hit").is_null(),
             cache_hit=pl.col("cache_hit").fill_null(False),
             answer=_keys(answers.values).gather(rows["reply"]),
+            answer_is_cut=is_cut.gather(rows["reply"]).fill_null(False),
             response_id=pl.coalesce("response_id", ids.gather(rows["reply"])),
         )
         .sort(in_time_order, maintain_order=True)

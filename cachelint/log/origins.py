@@ -32,8 +32,10 @@ def link_origins(rows: pl.DataFrame, has_links: bool) -> pl.DataFrame:
     - `entry`: equal for the hits of one entry.
 
     A link must be possible: a hit is not its own origin, and it got its origin's answer.
-    Any other link is ignored, and the origin is sought by the answer.
+    Any other link is ignored, and the origin is sought by the answer. An answer that the logger
+    cut, which the optional column `answer_is_cut` marks, disproves no link.
     """
+    is_cut = pl.col("answer_is_cut") if "answer_is_cut" in rows.columns else pl.lit(False)
     # A hit in the same clock tick as its origin still comes after it.
     ordered = rows.select(
         "row",
@@ -44,6 +46,7 @@ def link_origins(rows: pl.DataFrame, has_links: bool) -> pl.DataFrame:
         "origin_id",
         "identity",
         "answer",
+        whole_answer=pl.when(~is_cut).then("answer"),
     )
     ordered = ordered.sort("timestamp", "cache_hit", "row").with_row_index("turn")
     misses = ordered.filter(~_HIT, ~pl.col("row").is_in(hits_logged_as_misses(ordered).implode()))
@@ -95,18 +98,18 @@ def _by_ticket(hits: pl.DataFrame, misses: pl.DataFrame, has_links: bool) -> pl.
     """A ticket is the logged link or, without one, the response id that a hit reuses."""
     names = ("response_id", "request_id") if has_links else ("response_id",)
     written = (
-        pl.concat([misses.select("row", "identity", "answer", ticket=name) for name in names])
+        pl.concat([misses.select("row", "identity", "whole_answer", ticket=name) for name in names])
         .group_by("ticket")
         .agg(
             first_writer=pl.col("row").min(),
-            written_answer=pl.col("answer").get(pl.col("row").arg_min()),
+            written_answer=pl.col("whole_answer").get(pl.col("row").arg_min()),
             writers=pl.col("identity").n_unique(),
         )
     )
     hits = hits.with_columns(ticket=pl.coalesce("origin_id", "response_id"))
     unwritten = pl.col("ticket").is_not_null() & pl.col("writers").is_null()
     reused = (pl.len().over("ticket") > 1) & (pl.col("answer").n_unique().over("ticket") == 1)
-    got_its_answer = (pl.col("answer") == pl.col("written_answer")).fill_null(True)
+    got_its_answer = (pl.col("whole_answer") == pl.col("written_answer")).fill_null(True)
     return hits.join(written, on="ticket", how="left", maintain_order="left").with_columns(
         # An id that several different misses carry, as mocks and some proxies write, names none.
         ticket_origin=pl.when(pl.col("writers") == 1, got_its_answer).then("first_writer"),

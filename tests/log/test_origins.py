@@ -56,6 +56,14 @@ def test_a_hit_that_lost_its_tool_call_is_not_correct(verdicts):
     assert "correct" not in verdicts(log)
 
 
+def test_an_answer_that_the_logger_cut_disproves_no_link(write):
+    log = Log()
+    origin = log.miss(UNRELATED[0])
+    cut = {"response_body": "Ferries leave... [truncated]"}
+    log.hit(UNRELATED[0], cut, origin_id=origin["request_id"])
+    assert load_traffic(open_log(write(log))).rows["origin"].to_list() == [None, 0]
+
+
 def test_an_entry_that_was_written_again_is_linked_to_its_second_writer(verdicts):
     log = Log()
     log.miss(UNRELATED[0], completion("At nine.", "entry"))
