@@ -74,7 +74,12 @@ def _from_choices(body: dict[str, Any], choices: list[Any]) -> Answer | None:
             return None
         reason = choice.get("finish_reason") or choice.get("finishReason")
         message = choice.get("message") or choice.get("content") or choice.get("text")
-        if message is None and reason is None and choice.keys().isdisjoint(("message", "text")):
+        if (
+            choice
+            and message is None
+            and reason is None
+            and choice.keys().isdisjoint(("message", "text"))
+        ):
             return None
         texts.append("".join(content.read(message)))
         ending = ending or odd_ending(reason)

@@ -37,6 +37,8 @@ class Message:
     """Any other field, such as `name`."""
     parts: tuple[tuple[str, bool], ...] = field(default=(), compare=False)
     """Each text as it was sent, and whether it is a tool's result. Empty for plain content."""
+    is_hollow: bool = field(default=False, compare=False)
+    """It has JSON with nothing in it where a text or an attachment should be."""
     _text: str | None = field(default=None, repr=False, compare=False)
 
     @property

@@ -16,6 +16,7 @@ _BARE_ERROR = re.compile(
     rf"|(?:Error:? |HTTP(?:/[\d.]+)? )?(?:(?:[45]\d\d:? )?(?:{_HTTP_ERROR})"
     rf"|[45]\d\d:? (?:{_CLIENT_ERROR}))\W*"
     r"|Error: (?:Request failed|Connection|Timeout|Timed out|fetch failed|socket hang).{0,100}"
+    r"|Error: [45]\d\d\b.{0,200}|Request failed with status code [45]\d\d|Connection error\.?"
     r"|Traceback \(most recent call last\):\n(?:\s.*\n)++[\w.]+(?::.*)?",
     re.IGNORECASE,
 )
@@ -44,6 +45,7 @@ _FAILED = (
     r"(?:\w+ly )?(?:unavailable|not available|busy|overloaded|down|at capacity)"
     r"|(?:(?:we|i)(?:'re|'m| are| am| was| were)? )?(?:\w+ly )?(?:unable to|couldn't|could not"
     rf"|can't|cannot|failed to) (?:process|generate|complete|handle|get) {_OURS}"
+    r"|error (?:generating|processing) (?:\w+ )?(?:response|request|answer)"
     rf"|{_OURS} (?:has )?(?:timed out|failed|could not be (?:processed|completed|generated)))"
     rf"(?: (?:while |when |in )?(?:trying to \w+|\w+ing|with)(?: {_OURS})?"
     r"| on (?:our|my) (?:end|side)| right now| at (?:the moment|this time))*"
@@ -54,8 +56,9 @@ _REGRET = (
     r"|for (?:the|any) inconvenience"
 )
 _RETRY = (
-    r"(?:(?:could|can) you )?(?:please )?(?:try (?:\w+ ){0,2}again|retry|come back|refresh"
-    r"|contact (?:our )?support|if (?:the|this) \w+ (?:persists|continues))[^.!?]{0,60}"
+    r"(?:(?:could|can) you )?(?:please )?(?:try (?:\w+ ){0,2}again|retry|refresh"
+    r"|(?:come|check) back|contact (?:our )?support"
+    r"|if (?:the|this) \w+ (?:persists|continues))[^.!?]{0,60}"
 )
 _BETWEEN = r"[\W_]*+(?:(?:but|and|or|it seems|it looks like) )?"
 _FILLER = rf"(?:{_BETWEEN}(?>{_REGRET}|{_RETRY})){{0,4}}"
@@ -68,6 +71,18 @@ _FAILURE_HINTS = (
     *("answer", "response", "reply"),
 )
 _LONGEST_APOLOGY = 240
+
+# Looser signs, which are enough to doubt a short answer.
+_DOUBTFUL = re.compile(
+    r"^\W*(?:error\b|exception\b|[45]\d\d [A-Z])"
+    r"|\b(?:sorry|oops|apolog\w+|unfortunately)\b.*(?:\btry again(?: later| soon| shortly"
+    r"| in a[\w ]*)?\W*$|\b(?:respond|answer|reply) (?:right now|at the moment|at this time))"
+    r"|ocurri(?:do|ó) un error|ocorreu um erro|erreur (?:est survenue|s'est produite)"
+    r"|fehler (?:ist )?aufgetreten|verificato un errore|произошла ошибка"
+    r"|稍后[再重]试|エラーが発生|오류가 발생",
+    re.IGNORECASE | re.DOTALL,
+)
+_LONGEST_DOUBTFUL = 120
 
 _ERROR_NAMES = ("error", "errors", "detail", "exception", "fault", "errormessage", "errorcode")
 # In lower case, without underscores. A model can be asked for JSON with an `error` beside its data.
@@ -94,6 +109,7 @@ def is_error_object(body: dict[str, Any]) -> bool:
     return bool(
         any(fields.get(name) for name in _ERROR_NAMES)
         or any(re.fullmatch(r"[45]\d\d|error", code) for code in codes)
+        or fields.keys() >= {"code", "message", "requestid"}
         or (fields.get("success", fields.get("ok")) is False and len(fields) > 1)
         or re.search(r"\w(?:Error|Exception)$", str(fields.get("type")))
         or re.match(rf"(?i){_HTTP_ERROR}|(?:{_CLIENT_ERROR})$", str(fields.get("message")))
@@ -126,6 +142,14 @@ def is_apology(text: str) -> bool:
 def _is_quoted(before: str) -> bool:
     """An answer may end by quoting an apology, or by listing one."""
     return before.rstrip().endswith((":", '"', "'", "`", "“", "*", ">", "-"))
+
+
+def hints_at_a_failure(text: str) -> bool:
+    return len(text) <= _LONGEST_DOUBTFUL and _DOUBTFUL.search(text) is not None
+
+
+def is_web_page(text: str) -> bool:
+    return text[:_PAGE_HEAD].lstrip()[:14].lower().startswith(("<!doctype html", "<html"))
 
 
 def reads_as_a_failure(text: str) -> bool:

@@ -15,21 +15,28 @@ _REMOVED = (
 )
 _ELLIPSIS = r"(?:\.\.\.|…)"
 _NOTE = r"[\[<({][^\[\]<>(){}\n]{1,80}[\]>)}]"
-_AMOUNT = r"\d[\d,.]{0,15} ?(?:more )?(?:char(?:acter)?s?|bytes?|[km]i?b|tokens?|lines?)\b"
+_AMOUNT = r"\d[\d,.]{0,15} ?(?:more|char(?:acter)?s?|bytes?|[km]i?b|tokens?|lines?)\b"
 
 _REMOVAL_WORD = re.compile(rf"(?<![a-z])(?:{_REMOVED})(?![a-z])", re.IGNORECASE)
 _NO_VALUE = re.compile(
-    r"|null|none|nil|undefined|nan|n/?a|true|false|\\n"
+    r"|null|none|nil|undefined|nan|n/?a|true|false|\\n|b''"
     r"|[!-/:-@\[-`{-~\s█•●…]+|x{3,}"  # Punctuation, or a mask.
     r"|(?:sha\d*|md5|hash)[:=-]\s?\w{8,}|(?:s3|gs|blob|file)://\S+",  # Stands for it elsewhere.
     re.IGNORECASE,
 )
 _ONE_NOTE = re.compile(
-    r"(?=.*[^\W\d]{3})(?:[\[<({]+[^\[\]<>\"\n]*[\]>)}]+|([*_#@=~-])\1[^\na-z]*\1\1)"
+    r"(?=.*[^\W\d]{3})(?:[\[<({]+[^\[\]<>\"\n]*[\]>)}]+"  # In brackets.
+    r"|(?:\[object \w+\],?)+"
+    r"|([*_#@=~-])\1[^\na-z]*\1\1)"  # Such as __HIDDEN__.
 )
 _ABOUT_THE_BODY = re.compile(
     r"(?<![a-z])(?:body|bodies|content|payload|request|response|prompt|message|input|output|value"
     r"|data|text|field|log|logging|size|policy|privacy|by)(?![a-z])",
+    re.IGNORECASE,
+)
+_REMOVAL_NOTICE = re.compile(
+    r"(?:th(?:e|is) )?(?:(?:request|response) )?(?:body|content|payload|prompt) "
+    rf"(?:was|is|has been) (?:{_REMOVED})\b[^?]*",
     re.IGNORECASE,
 )
 _SPOKEN = re.compile(
@@ -41,9 +48,10 @@ _CUT_MARK = re.compile(
     rf"{_ELLIPSIS} ?[\[<(][^\[\]<>()\n]{{0,40}}(?:\b(?:{_REMOVED})\b|{_AMOUNT})"
     rf"|{_ELLIPSIS} ?(?:\+ ?|and )?{_AMOUNT}"
     rf"|[\[<(](?:\+ ?|{_ELLIPSIS} ?){_AMOUNT}"
-    rf"|[\[<(]\d[\d,]{{0,15}} (?:more (?:char|byte)|(?:char|byte)[a-z]* (?:more|{_REMOVED}))"
+    rf"|[\[<(]\d[\d,]{{0,15}} (?:more(?: char| byte|\])|(?:char|byte)[a-z]* (?:more|{_REMOVED}))"
     rf"|\[{_ELLIPSIS}? ?(?:[a-z]+ ){{0,2}}(?:{_REMOVED})(?<=ed)(?: [^\[\]\n]{{0,60}})?"
     rf" ?{_ELLIPSIS}?\](?!\()"
+    r"|\[cut (?:at|after) \d"
     r"|[\[<(][ .…]{0,4}(?:\w+[ _]){0,3}(?:truncated|redacted)(?![a-z])"
     r"|[\[<](?:snip|cut|hidden|omitted|masked|filtered|removed)[\]>]",
     re.IGNORECASE,
@@ -57,6 +65,7 @@ _CUT_END = re.compile(
     rf"(?:{_ELLIPSIS} ?{_NOTE}|[\[<(]{_ELLIPSIS}[\]>)]|\b(?:TRUNCATED|REDACTED)\W{{0,3}})\Z"
 )
 _LONGEST_END = 90
+_CIPHERTEXT = re.compile(r"(?=\D*+\d)(?=[^A-Z]*+[A-Z])(?=[^a-z]*+[a-z])[A-Za-z0-9+/=_:-]{64,}")
 
 
 def is_placeholder(text: str) -> bool:
@@ -65,7 +74,7 @@ def is_placeholder(text: str) -> bool:
         return False
     text = text.strip()
     if text[:1].isalnum() and (text[-1] == "?" or text.count(" ") >= _MOST_WORDS):
-        return False
+        return _REMOVAL_NOTICE.fullmatch(text) is not None
     return bool(_NO_VALUE.fullmatch(text) or _ONE_NOTE.fullmatch(text) or _tells_of_removal(text))
 
 
@@ -88,6 +97,10 @@ def has_cut_mark(text: str) -> bool:
         or (has_word and _CUT_WORD.search(text))
         or any(_CUT_MARK.match(text, start) for start in _note_starts(text))
     )
+
+
+def is_ciphertext(text: str) -> bool:
+    return _CIPHERTEXT.fullmatch(text) is not None
 
 
 def is_spoken(text: str) -> bool:

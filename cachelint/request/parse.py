@@ -8,7 +8,7 @@ from cachelint.request.canonical import Answer, Request
 from cachelint.request.content import as_list
 from cachelint.request.decoding import NOT_JSON, PastLimit, load
 from cachelint.request.endings import odd_ending
-from cachelint.request.marks import has_cut_mark, is_placeholder, is_removal_note
+from cachelint.request.marks import has_cut_mark, is_ciphertext, is_placeholder, is_removal_note
 from cachelint.request.requests import TURN_FIELDS, read_request, turns_field
 from cachelint.request.streams import STREAM_START, events_in, read_stream
 from cachelint.request.wholeness import (
@@ -41,7 +41,7 @@ def parse_request(
         return None
     value = load(body, exact=True)
     is_envelope = _is_envelope(value)
-    if not is_envelope and _stands_for_a_body(value):
+    if not is_envelope and (_stands_for_a_body(value) or is_ciphertext(body)):
         return None
     request = read_request(_fields(body, value, system_prompt, parameters, tools))
     if holds_nothing(request):

@@ -18,8 +18,10 @@ from cachelint.request.content import (
 )
 from cachelint.request.embedded_json import dump_json
 from cachelint.request.settings import canonical_settings, shaping_fields
+from cachelint.request.wholeness import holds_a_question, is_hollow_part
 
 TURN_FIELDS = ("messages", "contents", "input", "prompt", "promptVariables")
+_TURN_TYPES = (list, str, dict)
 _SYSTEM_FIELDS = ("system", "instructions", "systemInstruction", "system_instruction")
 _TOOL_FIELDS = ("tool_calls", "function_call", "tool_call_id")
 _ROLES = {"developer": "system", "model": "assistant"}
@@ -31,7 +33,7 @@ _shared_message = lru_cache(maxsize=1024)(Message)
 def turns_field(body: dict[str, Any]) -> str:
     """Where a request has its messages. Empty if this is no request."""
     for name in TURN_FIELDS:
-        if body.get(name) is not None:
+        if isinstance(body.get(name), _TURN_TYPES):
             return name
     return ""
 
@@ -95,7 +97,8 @@ def _read_turn(item: Any, call_numbers: dict[str, int]) -> Message:
     if is_thought(item) or item.get("type") == "item_reference":
         return Message("assistant", dump_json(item))
     if item and "type" not in item and text_of(item) is None and _MEDIA_KEYS.isdisjoint(item):
-        return Message("user", dump_json(item))  # The app's own JSON.
+        # The app's own JSON.
+        return Message("user", dump_json(item), is_hollow=not holds_a_question(item))
     return _read_message({"content": item}, call_numbers)
 
 
@@ -105,6 +108,7 @@ def _read_message(message: dict[str, Any], call_numbers: dict[str, int]) -> Mess
     content = rest.pop("content" if "content" in rest else "parts", None)
     parts, media, tool_traffic, thoughts = [], [], [], []
     words = 0
+    is_hollow = False
     for part in (each for each in map(pruned, as_list(content)) if each != {}):
         if (text := text_of(part)) is not None:
             parts.append((text, False))
@@ -117,12 +121,12 @@ def _read_message(message: dict[str, Any], call_numbers: dict[str, int]) -> Mess
             thoughts.append(part)
         else:
             media.append(digest([words, part]))
+            is_hollow = is_hollow or is_hollow_part(part)
     for name in _TOOL_FIELDS:
         for item in as_list(rest.pop(name, None)):
             call = item if isinstance(item, dict) else {name: item}
             tool_traffic.append(tool_item(call, call_numbers))
     extra = dump_json([rest, thoughts]) if rest or thoughts else ""
     text = "\n".join(text for text, is_result in parts if not is_result)
-    return Message(
-        _ROLES.get(role, role), text, tuple(media), tuple(tool_traffic), extra, tuple(parts)
-    )
+    role = _ROLES.get(role, role)
+    return Message(role, text, tuple(media), tuple(tool_traffic), extra, tuple(parts), is_hollow)

@@ -19,6 +19,7 @@ _CUT_FLAG = re.compile(r"truncated|redacted|omitted", re.IGNORECASE)
 
 _JSON_START = re.compile(r"""\s*(?:b?['"])?(?:\{\s*(?:\\*["']|\Z)|\[\s*(?:\{|\\*["']|\Z))""")
 _ENVELOPE_KEY = re.compile(r"""["'](?:messages|role|content|contents|parts)\\*["']\s*:""")
+_OBJECT_REPR = re.compile(r"""\w\((?:role|content)=['"]""")
 
 _QUESTION_KEY = re.compile(r"text|quer|question|content|message|input|prompt|^(?:q|user)$", re.I)
 _NOT_QUESTION_KEYS = (HARMLESS_FIELDS - {"user"}) | {
@@ -59,6 +60,8 @@ def is_broken_json(body: str) -> bool:
     """Of a body that does not parse: is it what is left of JSON, rather than plain text?"""
     if _JSON_START.match(body) or _ENVELOPE_KEY.search(body):
         return True
+    if _OBJECT_REPR.search(body):
+        return body.count("(") != body.count(")") or body.count("[") != body.count("]")
     # With its start cut off, it closes more than it opens.
     closes_more = body.count("}") + body.count("]") > body.count("{") + body.count("[")
     return closes_more and body.rstrip(' \n"').endswith(("}", "]"))
@@ -77,6 +80,13 @@ def holds_a_question(value: Any) -> bool:
         elif is_question or " " in text or not text.isascii():
             found = True
     return found
+
+
+def is_hollow_part(part: Any) -> bool:
+    """Of a part that is no text: does it hold nothing but its type, or a logger's flag?"""
+    if not isinstance(part, dict):
+        return not isinstance(part, list)
+    return _has_cut_flag(part) or not any(name != "type" for name, _ in _strings(part, ""))
 
 
 def mark_silent_losses(requests: Sequence[Request]) -> None:
@@ -132,7 +142,7 @@ def _system_text_is_cut(text: str) -> bool:
 
 def _turn_is_cut(message: Message, body: str, is_alone: bool) -> bool:
     text = message.sent_text
-    if _text_is_cut(text):
+    if message.is_hollow or _text_is_cut(text):
         return True
     if message.media and (_REMOVED_MEDIA.search(body) or _LOST_BYTES.search(body)):
         return True

@@ -127,7 +127,6 @@ SOUND = [
     completion("Sorry, something went wrong with your card. Pay at the desk instead."),
     completion('If it is taken, you will see: "Sorry, something went wrong."'),
     completion("Sorry, the Oak room is not available. Please try again tomorrow."),
-    completion("<html><title>500 rooms to book</title></html>"),
     completion("None"),
 ]
 
@@ -157,6 +156,11 @@ def test_a_sound_answer_is_correct_and_is_stored(response, tmp_path):
         ("What does 1 / 0 print?", completion("ZeroDivisionError: division by zero"), "correct"),
         ("Why?", completion('{"error": {"message": "Overloaded"}}'), "error-cached"),
         ('Give the date, or {"error": "..."}.', {"error": "No date"}, "unsure"),
+        ("Write a web page.", completion("<html><title>500 rooms</title></html>"), "correct"),
+        (ASK, "<!doctype html><title>Sign in</title>", "unsure"),
+        (ASK, completion("Oops, that did not work. Try again in a minute."), "unsure"),
+        (ASK, completion("Lo sentimos, ha ocurrido un error."), "unsure"),
+        (ASK, "ERROR: model not loaded", "unsure"),
         ("Give the room as JSON.", completion('{"room": "Oa'), "unsure"),
     ],
 )

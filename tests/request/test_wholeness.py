@@ -26,6 +26,8 @@ STAND_INS = [
     "Request body omitted",
     "payload too large to log",
     "sha256:9f86d081884c7d659a2feaa0c55ad015",
+    "[object Object],[object Object]",
+    "This content was removed under the retention policy of your organisation.",
     "<Request object at 0x7f3a>",
 ]
 CUT_ENDINGS = [
@@ -101,6 +103,12 @@ def test_a_text_with_a_loggers_mark_is_not_whole(ending):
         {"truncated": True, "preview": "Summarise this report"},
         {"error": "body was over the size limit"},
         {"body_ref": "a81f"},
+        {"messages": 3},
+        {"messages": {"redacted": True}},
+        chat([{"role": "user", "content": [{"type": "text", "text": None}]}]),
+        chat([{"role": "user", "content": "Hi"}, "... 4 more items"]),
+        "gAAAAABlZ3Jl" + "x9Yz" * 30,
+        "messages=[Message(role='user', content='Hel",
         chat([], "Be brief."),
         chat([{"role": "user", "content": "Hi"}, {"role": "user", "content": None}]),
         chat("Why?", _truncated=True),
@@ -153,7 +161,15 @@ def test_one_phrase_for_every_plain_body_is_a_stand_in():
     assert partial_in_log("How do I pay?") == [False]
 
 
-@pytest.mark.parametrize("body", [json.dumps(chat("Why?", "Be brief. " * 90))[:500], STAND_INS[0]])
+@pytest.mark.parametrize(
+    "body",
+    [
+        json.dumps(chat("Why?", "Be brief. " * 90))[:500],
+        " ".join(UNRELATED)[:256],
+        "<truncated due to size exceeding limit>",
+        "Max body size reached",
+    ],
+)
 def test_hits_of_such_bodies_are_unchecked(body, tmp_path):
     assert verdicts_of(repeated(body), tmp_path) == ["unsure"]
 

@@ -5,7 +5,13 @@ from cachelint.judge.rule import Outcome, Rule, Topic
 from cachelint.request.canonical import Answer, Request
 from cachelint.request.decoding import load
 from cachelint.request.embedded_json import dump_json
-from cachelint.request.failures import is_bare_error, is_error_object, reads_as_a_failure
+from cachelint.request.failures import (
+    hints_at_a_failure,
+    is_bare_error,
+    is_error_object,
+    is_web_page,
+    reads_as_a_failure,
+)
 from cachelint.request.output_format import output_format
 
 _ABOUT_ERRORS = re.compile(r"error|exception|traceback|\b[45]\d\d\b|raise|throw", re.IGNORECASE)
@@ -13,6 +19,7 @@ _ABOUT_CODE = re.compile(r"```|\b(?:prints?|outputs?|terminal|console|interprete
 _ABOUT_FAILING = re.compile(
     r"error|fail|apolog|sorry|wrong|outage|unavailable|maintenance|not found|\b[45]\d\d\b", re.I
 )
+_ABOUT_PAGES = re.compile(r"html|page|site|web|css|mail|markup|<\w+>", re.IGNORECASE)
 _WRITES = re.compile(
     r"\b(?:write|draft|compose|generate|create|make|build|design|suggest|give|show|example|say"
     r"|repeat|wording|copy|banner|html|json)\b",
@@ -29,6 +36,11 @@ def _asked_for_such_text(request: Request) -> bool:
     question, prompt = request.question, request.prompt_text
     is_to_write = _ABOUT_FAILING.search(question) and _WRITES.search(question)
     return bool(is_to_write or _REWORDS.search(prompt))
+
+
+def _is_about_errors(request: Request) -> bool:
+    """Then a bare error message may be what some code prints."""
+    return bool(_ABOUT_ERRORS.search(request.question) or _ABOUT_CODE.search(request.prompt_text))
 
 
 def _is_wrapped_error(text: str) -> bool:
@@ -54,12 +66,18 @@ def _is_a_failure(hit: Request, origin: Request | None, answer: Answer | None) -
     if answer is None or _asked_for_such_text(request):
         return False
     if is_bare_error(answer.text):
-        return not (
-            _ABOUT_ERRORS.search(request.question) or _ABOUT_CODE.search(request.prompt_text)
-        )
+        return not _is_about_errors(request)
     if _is_wrapped_error(answer.text):
         return '"error"' not in request.prompt_text and "response_format" not in request.settings
     return True
+
+
+def _is_doubtful(hit: Request, origin: Request | None, answer: Answer | None) -> bool:
+    if answer is None:
+        return False
+    if is_web_page(answer.text):
+        return not _ABOUT_PAGES.search(hit.prompt_text)
+    return not (_asked_for_such_text(hit) or _is_about_errors(hit))
 
 
 def _may_be_the_models_json(hit: Request, origin: Request | None, answer: Answer | None) -> bool:
@@ -73,11 +91,15 @@ def _may_be_the_models_json(hit: Request, origin: Request | None, answer: Answer
 
 
 def check(pairs: Pairs) -> Outcome:
-    suspect = pairs.where_answer(_may_be_a_failure)
     has_error = pairs.where_answer(lambda answer: answer.error)
-    in_doubt = pairs.where_served(_may_be_the_models_json, has_error)
+    may_be_meant = pairs.where_served(_may_be_the_models_json, has_error)
+    failed = pairs.where_served(_is_a_failure, pairs.where_answer(_may_be_a_failure))
+    has_signs = pairs.where_answer(
+        lambda answer: hints_at_a_failure(answer.text) or is_web_page(answer.text)
+    )
     return Outcome(
-        wrong=(has_error & ~in_doubt) | pairs.where_served(_is_a_failure, suspect), unsure=in_doubt
+        wrong=(has_error & ~may_be_meant) | failed,
+        unsure=may_be_meant | pairs.where_served(_is_doubtful, has_signs),
     )
 
 
