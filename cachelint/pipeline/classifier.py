@@ -1,4 +1,4 @@
-"""A linear model from a request's embedding to the answer that it needs."""
+"""A model from a request's embedding to the answer that it needs."""
 
 import io
 import zipfile
@@ -12,6 +12,20 @@ from cachelint.errors import InputError, first_line
 from cachelint.models.embedder import Vectors
 
 NO_ANSWER = -1
+_BLOCK = 2_048
+
+
+def with_waves(vectors: Vectors, waves: Vectors) -> Vectors:
+    """Each vector, and then its random Fourier features, on which a linear model can curve."""
+    phases = vectors @ waves
+    scale = np.float32(waves.shape[1] ** -0.5)
+    return np.hstack([vectors, np.cos(phases) * scale, np.sin(phases) * scale])
+
+
+def best_against_runner_up(scores: Vectors) -> tuple[NDArray[np.int64], Vectors]:
+    """The best answer, and its chance against the next best, which is what errors turn on."""
+    second, first = np.partition(scores, -2, axis=1)[:, -2:].T
+    return scores.argmax(axis=1), 1 / (1 + np.exp(second - first))
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,13 +35,20 @@ class Classifier:
     offsets: Vectors
     anchors: Vectors
     """For each answer, the confidence that a request needs to write the entry for all others."""
+    waves: Vectors | None = None
+    """Random directions, which owe nothing to the log. Without them the model is linear."""
 
     def predict(self, vectors: Vectors) -> tuple[NDArray[np.int64], Vectors]:
         """The likeliest answer of each request, and its chance."""
-        if vectors.shape[1] != self.weights.shape[1]:
+        size = self.weights.shape[1] if self.waves is None else len(self.waves)
+        if vectors.shape[1] != size:
             raise InputError(
                 "The policy's classifier was fitted on another embedder. Use that one."
             )
+        if self.waves is not None:
+            blocks = np.array_split(vectors, len(vectors) // _BLOCK + 1)
+            by_block = [with_waves(block, self.waves) @ self.weights.T for block in blocks]
+            return best_against_runner_up(np.vstack(by_block) + self.offsets)
         scores = vectors @ self.weights.T + self.offsets
         chances = 1 / np.exp(scores - scores.max(axis=1, keepdims=True)).sum(axis=1)
         return scores.argmax(axis=1), chances
@@ -47,14 +68,17 @@ class Classifier:
 
     def to_bytes(self) -> bytes:
         content = io.BytesIO()
-        np.savez(content, weights=self.weights, offsets=self.offsets, anchors=self.anchors)
+        arrays = {name: array for name, array in vars(self).items() if array is not None}
+        np.savez_compressed(content, **arrays)
         return content.getvalue()
 
     @classmethod
     def load(cls, path: Path) -> "Classifier":
         try:
             with np.load(path, allow_pickle=False) as arrays:
-                return cls(arrays["weights"], arrays["offsets"], arrays["anchors"])
+                return cls(
+                    arrays["weights"], arrays["offsets"], arrays["anchors"], arrays.get("waves")
+                )
         except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
             raise InputError(
                 f"Cannot read the classifier {path}: {first_line(error)}. "
