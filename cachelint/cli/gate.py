@@ -8,7 +8,14 @@ from cachelint.cli.judge_options import JudgeOptions
 from cachelint.cli.log_options import LogOptions
 from cachelint.cli.options import option, pairs, share
 from cachelint.cli.output import Format, FormatOption, show, warn
-from cachelint.cli.policy_options import BudgetOption, PolicyOptions
+from cachelint.cli.policy_options import (
+    AgainstOptions,
+    BudgetOption,
+    PolicyOptions,
+    PriceOptions,
+    SavePolicyOption,
+    save_policy_to,
+)
 from cachelint.errors import InputError, NoEvidenceError
 
 if TYPE_CHECKING:
@@ -35,6 +42,10 @@ class BudgetOptions:
     max_missed_rate: Annotated[
         float, option("--max-missed-rate", "Of the golden paraphrases.", "RATE", parser=share)
     ] = 1.0
+    max_increase: Annotated[
+        float,
+        option("--max-increase", "With --against: the rise to rule out.", "RATE", parser=share),
+    ] = 0.02
 
     def budgets(self) -> "Budgets":
         from cachelint.gate.budgets import Budgets
@@ -46,14 +57,17 @@ class BudgetOptions:
             self.max_unfit_rate,
             {name: share(rate) for name, rate in pairs("--budget", self.budget).items()},
             self.max_missed_rate,
+            self.max_increase,
         )
 
 
 def gate(
     log: LogOptions,
     policies: PolicyOptions,
+    old: AgainstOptions,
     limits: BudgetOptions,
     judge: JudgeOptions,
+    pricing: PriceOptions,
     golden: Annotated[
         list[Path] | None, option("--golden", "Pairs with verdicts, or @starter.", "FILE")
     ] = None,
@@ -67,6 +81,7 @@ def gate(
     summary: Annotated[
         Path | None, option("--summary", "Also write Markdown, for a job summary.", "FILE")
     ] = None,
+    save_policy: SavePolicyOption = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
     """May this change ship? Exits 0 if so, 1 if not, and 3 if it cannot tell.
@@ -74,10 +89,10 @@ def gate(
     \b
     Example:
       cachelint gate week.parquet --policy policy.toml --golden @starter
+      cachelint gate week.parquet --policy new.toml --against old.toml
     """
     from cachelint.common.output_files import check_output, write_whole
     from cachelint.gate.baseline import read_baseline
-    from cachelint.gate.check import Check, Outcome
     from cachelint.gate.gate import Gate, gate
     from cachelint.gate.golden import read_cases
     from cachelint.render.formats import as_markdown
@@ -85,32 +100,46 @@ def gate(
 
     # With none named, the gate is about the cache as most are set up, not about the fix.
     policy = policies.load_one(judge) or policies.load(["raw"], judge)[0]
+    against, prices = old.load(judge), pricing.prices()
+    if save_policy and not log.source:
+        raise InputError("--save-policy needs a log to learn templates from. Give one.")
     if update_baseline and not (baseline and log.source):
         raise InputError("--update-baseline needs a log and --baseline FILE.")
     is_new = update_baseline and baseline and not baseline.exists()
     accepted = read_baseline(baseline) if baseline and not is_new else None
     cases = [case for path in golden for case in read_cases(path)] if golden else None
-    inputs = [*judge.inputs, *policies.inputs, *(golden or ()), log.config, baseline]
+    source, empty_log = None, None
     try:
         source = log.open() if log.source else None
     except NoEvidenceError as error:
-        result = Gate(policy.name, [Check("log", Outcome.UNDECIDED, str(error))])
-    else:
-        for path in filter(None, (junit, summary)):
-            check_output(path, [], [*inputs, *(source.paths if source else ())])
+        empty_log = error
+    inputs = [*judge.inputs, *policies.inputs, *old.inputs, *(golden or ()), log.config, baseline]
+    inputs += source.paths if source else ()
+    for path in filter(None, (junit, summary)):
+        check_output(path, [], inputs)
+    if save_policy:
+        check_output(save_policy, [".toml"], inputs)
+
+    result = Gate(policy.name, [])
+    if empty_log is None or cases is not None:
         with judge.models() as models:
-            settings = judge.settings()
             result = gate(
                 source,
                 policy,
                 limits.budgets(),
-                settings,
+                judge.settings(),
                 models,
                 cases,
                 accepted,
-                not update_baseline,
+                compare=not update_baseline,
+                against=None if empty_log else against,
+                prices=prices,
             )
-    view = render.gate_view(result)
+    if empty_log:
+        result = result.with_empty_log(empty_log)
+    if save_policy and result.as_replayed:
+        save_policy_to(save_policy, result.as_replayed)
+    view = render.gate_view(result, is_saved=bool(save_policy))
     if junit:
         write_whole(junit, render.junit(result))
     if summary:

@@ -5,13 +5,14 @@ from cachelint.cli.judge_options import JudgeOptions
 from cachelint.cli.log_options import LogOptions
 from cachelint.cli.options import option
 from cachelint.cli.output import Format, FormatOption, json_even_if_empty, show, warn
-from cachelint.cli.policy_options import BudgetOption, PolicyOptions, SampleOption
+from cachelint.cli.policy_options import BudgetOption, PolicyOptions, PriceOptions, SampleOption
 
 
 def overlap(
     log: LogOptions,
     policies: PolicyOptions,
     judge: JudgeOptions,
+    pricing: PriceOptions,
     max_false_positive_rate: BudgetOption = 0.05,
     output: Annotated[
         Path | None, option("--output", "Write the plot here.", "FILE.png|svg", "-o")
@@ -29,12 +30,14 @@ def overlap(
     from cachelint.render.views.overlap import overlap_view
     from cachelint.replay.overlap import DEFAULT_POLICIES, overlap
 
-    chosen = policies.load(DEFAULT_POLICIES, judge)
+    chosen, prices = policies.load(DEFAULT_POLICIES, judge), pricing.prices()
     source = log.open()
     if output:
         check_output(output, [".png", ".svg"], source.paths)
     with judge.models() as models, json_even_if_empty(format, "policies"):
-        result = overlap(source, chosen, judge.settings(), models, max_false_positive_rate, sample)
+        result = overlap(
+            source, chosen, judge.settings(), models, max_false_positive_rate, sample, prices
+        )
     show(overlap_view(result), format)
     if output:
         from cachelint.render.plots import overlap_plot

@@ -5,7 +5,7 @@ from cachelint.cli.judge_options import JudgeOptions
 from cachelint.cli.log_options import LogOptions
 from cachelint.cli.options import changed_flags, option
 from cachelint.cli.output import emit
-from cachelint.cli.policy_options import BudgetOption, PolicyOptions, SampleOption
+from cachelint.cli.policy_options import BudgetOption, PolicyOptions, PriceOptions, SampleOption
 from cachelint.render.escape import printable
 
 
@@ -13,6 +13,7 @@ def report(
     log: LogOptions,
     policies: PolicyOptions,
     judge: JudgeOptions,
+    pricing: PriceOptions,
     output: Annotated[Path, option("--output", "Write the report here.", "FILE.html", "-o")] = Path(
         "cachelint-report.html"
     ),
@@ -34,7 +35,7 @@ def report(
     from cachelint.replay.replay import DEFAULT_POLICIES
     from cachelint.report.report import DEFAULT_SAMPLE, report
 
-    chosen = policies.load(DEFAULT_POLICIES, judge)
+    chosen, prices = policies.load(DEFAULT_POLICIES, judge), pricing.prices()
     source = log.open()
     check_output(output, [".html", ".htm"], source.paths)
     with judge.models() as models:
@@ -46,11 +47,14 @@ def report(
             max_false_positive_rate,
             include_text,
             sample or DEFAULT_SAMPLE,
+            prices,
         )
-    flags = [*changed_flags(policies), *changed_flags(judge), *["--include-text"] * include_text]
-    flags += ["--max-false-positive-rate", f"{max_false_positive_rate:g}"] * (
-        max_false_positive_rate != 0.05
-    )
-    flags += ["--sample", str(sample)] * bool(sample)
+    flags = [*changed_flags(policies), *changed_flags(judge), *changed_flags(pricing)]
+    if include_text:
+        flags.append("--include-text")
+    if max_false_positive_rate != 0.05:
+        flags += ["--max-false-positive-rate", f"{max_false_positive_rate:g}"]
+    if sample:
+        flags += ["--sample", str(sample)]
     write_whole(output, report_page(result, log.command_line("report", *flags)).encode())
     emit(printable(f"{headline(result).sentence} Wrote {output}") + "\n")

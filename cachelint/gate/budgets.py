@@ -26,6 +26,14 @@ class Budgets:
     """False-positive budgets of single models and workloads."""
     max_missed_rate: float = 1.0
     """Of the golden pairs that should share an answer."""
+    max_increase: float = 0.02
+    """Against another policy: the rise in the share of wrong hits that must be ruled out."""
+
+
+def unread_rows(served: Served) -> int:
+    """Those of the log that are unreadable or have no body, and so were not replayed."""
+    coverage = served.judgement.pairs.traffic.coverage
+    return coverage.unreadable.rows + coverage.requests - len(served.requests)
 
 
 class Verdicts:
@@ -44,6 +52,8 @@ class Verdicts:
         self.by = {name: rates_by(self.hits, self.hits[name]) for name in ("model", "workload")}
         traffic = judgement.pairs.traffic
         self._could_leak = served.policy.scope != "all" and len(traffic.scope) > 1
+        self._coverage = traffic.coverage
+        self._workload_names = traffic.workload_names
         self._known_names = {
             *traffic.rows["model"],
             *traffic.workload_names,
@@ -55,12 +65,31 @@ class Verdicts:
             self._false_positives(
                 "false-positive-rate", self.rate, budgets.max_false_positive_rate
             ),
-            *self._groups(budgets),
+            *self.named_budgets(budgets),
+            *self._groups_over_budget(budgets),
+            *self.other_checks(budgets),
+        ]
+
+    def named_budgets(self, budgets: Budgets) -> list[Check]:
+        return [
+            self._false_positives(f"{kind} {group}", self.by[kind].get(group), budget)
+            for (kind, group), budget in self._named(budgets).items()
+        ]
+
+    def other_checks(self, budgets: Budgets) -> list[Check]:
+        """Those that are not about the false-positive rate."""
+        return [
             self._hit_rate(budgets.min_hit_rate),
             self._leaks(),
             self._share("stale", budgets.max_stale_rate),
             self._share("unfit", budgets.max_unfit_rate),
+            *self._files_left_out(),
         ]
+
+    def _files_left_out(self) -> Iterator[Check]:
+        if count := len(self._coverage.left_out.files):
+            detail = f"{count:,} of its files could not be read, and may hold anything. Mend them."
+            yield Check("log", Outcome.UNDECIDED, detail)
 
     def _false_positives(self, name: str, rate: Rate | None, budget: float) -> Check:
         if rate is None or not rate.hits:
@@ -90,18 +119,21 @@ class Verdicts:
             most = clopper_pearson(0, wrong, rate.hits + self.unread)[1]
         return Outcome.PASSED if most <= budget else Outcome.UNDECIDED
 
-    def _groups(self, budgets: Budgets) -> Iterator[Check]:
-        named: dict[str | None, float] = {}
-        group: str | None
+    def _named(self, budgets: Budgets) -> dict[tuple[str, str], float]:
+        """Each `--budget`, by its kind of group and that group's full name."""
+        named = {}
         for name, budget in budgets.by_name.items():
             if name not in self._known_names:
                 raise InputError(
                     f"--budget: the log has no model or workload {name!r}. Check the name."
                 )
-            workloads = (each for each in self.by["workload"] if each and name in (each, each[-6:]))
-            kind, group = next((("workload", each) for each in workloads), ("model", name))
-            named[group] = budget
-            yield self._false_positives(f"{kind} {group}", self.by[kind].get(group), budget)
+            full_name = self._workload_names.get(name, name)
+            kind = "workload" if full_name in self._workload_names.values() else "model"
+            named[kind, full_name] = budget
+        return named
+
+    def _groups_over_budget(self, budgets: Budgets) -> Iterator[Check]:
+        named = {group: budget for (_, group), budget in self._named(budgets).items()}
         for kind, rates in self.by.items():
             for group, rate in rates.items():
                 # A model's own budget covers its workloads too.

@@ -8,34 +8,41 @@ from cachelint.judge.rates import Rate, clopper_pearson
 _MOST = 10_000_000
 
 
-def what_would_settle(rate: Rate, requests: int, budget: float) -> str:
-    """Assumes that more evidence will look like what there is."""
-    share = rate.false_positive_rate or 0
+def labels_to_settle(rate: Rate, budget: float) -> int | None:
+    """The size of sample that would decide, if it looks like the rate. `None` if none would."""
+    wrong = (rate.false_positive_rate or 0) * rate.hits
 
-    def decides(interval: tuple[float, float]) -> bool:
-        return interval[1] <= budget or interval[0] > budget
-
-    def with_labels(labels: int) -> bool:
-        open_share = min(1, max(0, share * rate.hits - rate.known_mismatched) / rate.undecided)
+    def is_enough(labels: int) -> bool:
+        open_share = min(1, max(0, wrong - rate.known_mismatched) / rate.undecided)
         low, high = clopper_pearson(open_share * labels, open_share * labels, labels)
         if labels >= rate.undecided:
             low = high = open_share
         fewest, most = (rate.known_mismatched + end * rate.undecided for end in (low, high))
-        return decides(clopper_pearson(fewest, most, rate.hits))
+        return _decides(clopper_pearson(fewest, most, rate.hits), budget)
 
-    if rate.undecided and (labels := _fewest(with_labels, rate.undecided)):
+    return _fewest(is_enough, rate.undecided) if rate.undecided else None
+
+
+def what_would_settle(rate: Rate, requests: int, budget: float) -> str:
+    """Assumes that more evidence will look like what there is."""
+    share = rate.false_positive_rate or 0
+    if labels := labels_to_settle(rate, budget):
         more = max(labels - rate.sampled, rate.sampled // 2, 1)
         return (
             f"About {more:,} more labels would settle it: run `cachelint label` with this --policy."
         )
     hits = _fewest(
-        lambda count: decides(clopper_pearson(share * count, share * count, count)), _MOST
+        lambda count: _decides(clopper_pearson(share * count, share * count, count), budget), _MOST
     )
     if not hits:
         return "The rate is too close to the budget for any amount of traffic to settle it."
     more = max(1, math.ceil((hits / rate.hits - 1) * requests))
     labels_too = ", with labels for the hits that are not identical," if rate.undecided else ""
     return f"About {more:,} more requests{labels_too} would settle it."
+
+
+def _decides(interval: tuple[float, float], budget: float) -> bool:
+    return interval[1] <= budget or interval[0] > budget
 
 
 def _fewest(is_enough: Callable[[int], bool], most: int) -> int | None:

@@ -89,13 +89,7 @@ def golden_checks(
         raise InputError(
             "Golden pairs have no logged vectors and no history. Use another policy or --embedder."
         )
-    traffic = _as_traffic(cases, policy)
-    judge = Judge(traffic, replace(settings, labels=None), models)
-    # Templates learned from the cases would make each one's outcome depend on the others.
-    trial = Trial(
-        replace(policy, templates=policy.templates or Templates(), capacity=0), judge, apart=_CASE
-    )
-    served = set(traffic.rows[_CASE].gather(trial.run().pairs["hit"]))
+    served = _served(cases, policy, settings, models)
     shared = [case.name for at, case in enumerate(cases) if at in served and not case.must_share]
     missed = [case.name for at, case in enumerate(cases) if at not in served and case.must_share]
     paraphrases = sum(case.must_share for case in cases)
@@ -113,6 +107,29 @@ def golden_checks(
         yield Check(
             "golden-missed", passes_if(share <= max_missed), detail, share, max_missed, missed
         )
+
+
+def never_serves(
+    cases: list[Case], policy: Policy, settings: AuditSettings, models: Models
+) -> bool:
+    """Such a policy would pass any golden set. Each request is sent twice to find out."""
+    repeats = [
+        Case(case.name, side, side, must_share=True)
+        for case in cases
+        for side in (case.cached, case.incoming)
+    ]
+    return not _served(repeats, policy, settings, models)
+
+
+def _served(cases: list[Case], policy: Policy, settings: AuditSettings, models: Models) -> set[int]:
+    """The places of the cases whose two requests share an answer."""
+    traffic = _as_traffic(cases, policy)
+    judge = Judge(traffic, replace(settings, labels=None), models)
+    # Templates learned from the cases would make each one's outcome depend on the others.
+    trial = Trial(
+        replace(policy, templates=policy.templates or Templates(), capacity=0), judge, apart=_CASE
+    )
+    return set(traffic.rows[_CASE].gather(trial.run().pairs["hit"]))
 
 
 def _as_traffic(cases: list[Case], policy: Policy) -> Traffic:

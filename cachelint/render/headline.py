@@ -6,9 +6,11 @@ from cachelint.audit.audit import Audit
 from cachelint.common.percentages import percent
 from cachelint.judge.rule import Severity
 from cachelint.render.rates import beside_the_rate
+from cachelint.render.savings import advice_sentences
 from cachelint.render.view import Tone
 from cachelint.render.views.triage import diversity_sentence
 from cachelint.render.words import counted, listing, minute
+from cachelint.replay.advice import advice_from
 from cachelint.report.report import Report
 from cachelint.triage.status import Status
 
@@ -23,6 +25,8 @@ class Headline:
 
 
 def headline(report: Report) -> Headline:
+    if report.diversity is None:
+        return _without_a_cache(report)
     if report.audit is None:
         worst = report.diversity.groups[0].status
         sentence = diversity_sentence(report.diversity)[0].partition(";")[0] + "."
@@ -38,6 +42,14 @@ def headline(report: Report) -> Headline:
         return Headline(tones[worst], sentence, ["Unknown without bodies."], [advice])
     tone, sentence = _verdict(report.audit, report.budget)
     return Headline(tone, sentence, _affected(report), _change(report, report.audit))
+
+
+def _without_a_cache(report: Report) -> Headline:
+    assert report.replay
+    advice = advice_from(report.replay, report.budget)
+    answer, *grounds = (each.replace("`", "") for each in advice_sentences(advice))
+    affected = ["Nobody: the log has no hit column, and was taken to have no cache."]
+    return Headline("good" if advice.is_worthwhile else "warn", answer, affected, grounds)
 
 
 def _verdict(audit: Audit, budget: float) -> tuple[Tone, str]:

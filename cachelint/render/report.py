@@ -39,6 +39,7 @@ from cachelint.render.words import (
 from cachelint.replay.overlap import PolicyOverlap
 from cachelint.replay.replay import Replay
 from cachelint.report.report import Report, Timeline
+from cachelint.text.personal_data import WHAT_IS_MASKED
 
 _PAGE = Path(__file__).with_name("page")
 _ROWS = 20
@@ -85,11 +86,11 @@ def report_page(report: Report, command: str) -> str:
     return environment.get_template("report.html").render(
         report=report,
         headline=headline(report),
-        coverage=coverage_line(audit.coverage if audit else report.diversity.coverage).spans,
+        coverage=coverage_line(report.coverage).spans,
         by_model=rate_tables.pop("model", None),
         other_tables=[*rate_tables.values(), *(context_tables(audit) if audit else ())],
-        diversity=diversity_table(report.diversity, _ROWS),
-        entries=collapse_table(report.collapse, _ROWS),
+        diversity=report.diversity and diversity_table(report.diversity, _ROWS),
+        entries=report.collapse and collapse_table(report.collapse, _ROWS),
         timeline=report.timeline and _timeline(report.timeline),
         templates=None if report.templates is None else _templates_table(report.templates),
         overlaps=[
@@ -100,6 +101,7 @@ def report_page(report: Report, command: str) -> str:
         replay_notes=replay_notes(report.replay) if report.replay else [],
         not_checked=_not_checked(report),
         command=command,
+        what_is_masked=WHAT_IS_MASKED,
         settings=_settings(report),
         style=Markup((_PAGE / "report.css").read_text("utf-8")),
         script=Markup(script),
@@ -206,9 +208,14 @@ def _policies_table(replay: Replay) -> Table:
 
 
 def _not_checked(report: Report) -> list[str]:
+    if report.coverage.uncached:
+        return [
+            *unreadable_notes(report.coverage),
+            "No real cache: every hit on this page is one that a replay formed.",
+        ]
     if report.audit is None:
         return [
-            *unreadable_notes(report.diversity.coverage),
+            *unreadable_notes(report.coverage),
             "The log has no bodies, so no hit was judged or replayed.",
         ]
     notes = [*unreadable_notes(report.audit.coverage), *unchecked_notes(report.audit)]
@@ -224,7 +231,7 @@ def _not_checked(report: Report) -> list[str]:
 def _settings(report: Report) -> dict[str, str]:
     settings = report.settings
     shown = {
-        "Window": str(report.diversity.coverage.window),
+        "Window": str(report.coverage.window),
         "False-positive budget": percent(report.budget),
         "Labels": str(settings.labels or "none"),
         "Local model": f"up to {settings.max_model_pairs:,} pairs" if settings.use_model else "off",

@@ -27,11 +27,15 @@ Keys = list[CacheKey | None]
 
 
 def traffic_for(source: LogSource, policies: Sequence[Policy], more: Sequence[str] = ()) -> Traffic:
-    """With whatever the policies read beyond the standard fields."""
+    """With whatever the policies read beyond the standard fields.
+
+    A policy forms its own hits, so for one the log need not come from a cache.
+    """
     named = [name for each in policies if isinstance(each.scope, tuple) for name in each.scope]
     named += filter(None, (each.vector_column for each in policies))
     extra = [name for name in dict.fromkeys(named) if name not in FIELDS]
-    return load_traffic(source, [*extra, *more], any(each.reads_bodies for each in policies))
+    keep_bodies = any(each.reads_bodies for each in policies)
+    return load_traffic(source, [*extra, *more], keep_bodies, may_be_uncached=bool(policies))
 
 
 def replayable(traffic: Traffic, latest: int | None = None) -> pl.DataFrame:

@@ -15,6 +15,7 @@ from cachelint.pipeline.policy import Policy
 from cachelint.pipeline.policy_file import load_policy
 from cachelint.replay.cache import Floats
 from cachelint.replay.lookups import replayable, traffic_for
+from cachelint.replay.savings import Costs, Prices, Savings
 from cachelint.replay.trial import Trial
 
 DEFAULT_POLICIES = ("raw", "extract")
@@ -29,6 +30,7 @@ class Point:
     threshold: float
     hit_rate: float
     rate: Rate
+    savings: Savings
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class PolicyOverlap:
     """The share of the two distributions that lies under both."""
     sweep: list[Point]
     proven: Point | None
-    """Nearest to the policy's threshold, where the whole interval is within the budget."""
+    """Where the whole interval is within the budget: the nearest, or with no cache the loosest."""
     plausible: Point | None
     """The same, where the rate itself is."""
 
@@ -64,12 +66,11 @@ def overlap(
     models: Models | None = None,
     budget: float = DEFAULT_BUDGET,
     sample: int | None = None,
+    prices: Prices | None = None,
 ) -> Overlap:
     policies = list(policies or map(load_policy, DEFAULT_POLICIES))
-    traffic = traffic_for(source, policies)
-    return overlap_traffic(
-        Judge(traffic, settings or AuditSettings(), models or Models()), policies, budget, sample
-    )
+    judge = Judge(traffic_for(source, policies), settings or AuditSettings(), models or Models())
+    return overlap_traffic(judge, policies, budget, sample, prices)
 
 
 def overlap_traffic(
@@ -77,17 +78,20 @@ def overlap_traffic(
     policies: Sequence[Policy],
     budget: float = DEFAULT_BUDGET,
     sample: int | None = None,
+    prices: Prices | None = None,
 ) -> Overlap:
-    rows = replayable(judge.traffic, sample)
+    rows, costs = replayable(judge.traffic, sample), Costs(judge, prices)
     return Overlap(
         judge.traffic.coverage,
         budget,
-        [_measure(each, judge, rows, budget) for each in policies],
+        [_measure(each, judge, rows, budget, costs) for each in policies],
         len(replayable(judge.traffic)) - len(rows),
     )
 
 
-def _measure(policy: Policy, judge: Judge, rows: pl.DataFrame, budget: float) -> PolicyOverlap:
+def _measure(
+    policy: Policy, judge: Judge, rows: pl.DataFrame, budget: float, costs: Costs
+) -> PolicyOverlap:
     # A check that calls a model or keeps a state would hide what the similarity alone can do.
     checks = ("verify", "adaptive")
     trial = Trial(replace(policy, check="none") if policy.check in checks else policy, judge, rows)
@@ -96,7 +100,9 @@ def _measure(policy: Policy, judge: Judge, rows: pl.DataFrame, budget: float) ->
     formed = [run.pairs for run in trial.sweep(thresholds)]
     nearest, *swept = judge.judge_all([neighbours, *formed], 1 + thresholds.index(policy.threshold))
     sweep = [
-        Point(threshold, len(hits) / len(trial.rows), rate_of(hits))
+        Point(
+            threshold, len(hits) / len(trial.rows), rate_of(hits), costs.savings(rows["row"], hits)
+        )
         for threshold, hits in zip(thresholds, swept, strict=True)
     ]
     similarity, fit = similarity.clip(0, 1), nearest["fit"].to_numpy()
@@ -108,6 +114,8 @@ def _measure(policy: Policy, judge: Judge, rows: pl.DataFrame, budget: float) ->
         for each in (correct, wrong, unsure)
     ]
     has_both = correct.any() and wrong.any()
+    # With no cache yet there is no threshold to stay near, and the loosest saves most.
+    wanted = thresholds[0] if judge.traffic.coverage.uncached else policy.threshold
     return PolicyOverlap(
         policy,
         correct=counts[0].tolist(),
@@ -118,9 +126,9 @@ def _measure(policy: Policy, judge: Judge, rows: pl.DataFrame, budget: float) ->
         if has_both
         else None,
         sweep=sweep,
-        proven=_nearest_within(sweep, policy.threshold, lambda rate: rate.at_most <= budget),
+        proven=_nearest_within(sweep, wanted, lambda rate: rate.at_most <= budget),
         plausible=_nearest_within(
-            sweep, policy.threshold, lambda rate: (rate.false_positive_rate or 0) <= budget
+            sweep, wanted, lambda rate: (rate.false_positive_rate or 0) <= budget
         ),
     )
 

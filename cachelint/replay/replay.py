@@ -13,6 +13,8 @@ from cachelint.models.models import Models
 from cachelint.pipeline.policy import Policy
 from cachelint.pipeline.policy_file import load_policy
 from cachelint.replay.lookups import replayable, traffic_for
+from cachelint.replay.saved_policy import as_replayed
+from cachelint.replay.savings import Costs, Prices, Savings
 from cachelint.replay.trial import Trial
 
 DEFAULT_POLICIES = ("raw", "extract", "fingerprint", "exact")
@@ -33,14 +35,18 @@ class Served:
 class Figures:
     requests: int
     rate: Rate
-    agreement_with_log: float
+    agreement_with_log: float | None
+    """`None` for a log with no cache."""
     correct_hits_lost: int
     """Requests that `raw` serves correctly and this policy does not."""
     unsure_hits_lost: int
     """Requests that `raw` serves, perhaps correctly, and this policy does not."""
     wrong_hits_removed: int
-    saved_usd: float | None
-    """What the hits that are not wrong would have cost fresh: partly an estimate."""
+    savings: Savings
+
+    @property
+    def saved_usd(self) -> float | None:
+        return self.savings.usd
 
     @property
     def hit_rate(self) -> float:
@@ -57,6 +63,8 @@ class PolicyResult:
     overall: Figures
     by_model: dict[str | None, Figures]
     verifier_calls: int
+    as_replayed: Policy
+    """With the templates that the replay used."""
 
     @property
     def verifier_cost_usd(self) -> float:
@@ -78,30 +86,38 @@ def replay(
     settings: AuditSettings | None = None,
     models: Models | None = None,
     sample: int | None = None,
+    prices: Prices | None = None,
 ) -> Replay:
     policies = list(policies or map(load_policy, DEFAULT_POLICIES))
-    traffic = traffic_for(source, policies)
-    return replay_traffic(
-        Judge(traffic, settings or AuditSettings(), models or Models()), policies, sample
-    )
+    judge = Judge(traffic_for(source, policies), settings or AuditSettings(), models or Models())
+    return replay_traffic(judge, policies, sample, prices)
 
 
-def replay_traffic(judge: Judge, policies: Sequence[Policy], sample: int | None = None) -> Replay:
+def replay_traffic(
+    judge: Judge,
+    policies: Sequence[Policy],
+    sample: int | None = None,
+    prices: Prices | None = None,
+) -> Replay:
+    costs = Costs(judge, prices)
     rows = replayable(judge.traffic, sample)
     runs = [serve(policy, judge, rows) for policy in policies]
     baseline = next((run for run in runs if run.policy.name == "raw"), None)
     baseline = baseline or serve(_raw_beside(policies[0]), judge, rows, ask_llm=False)
-    beside = {
-        "raw_verdict": baseline.requests["verdict"],
-        "fresh_cost": _fresh_costs(judge).gather(baseline.requests["row"]),
-    }
+    coverage = judge.traffic.coverage
     results = []
     for run in runs:
-        requests = run.requests.with_columns(**beside)
+        requests = run.requests.with_columns(raw_verdict=baseline.requests["verdict"])
         groups = requests.sort("model").partition_by("model", as_dict=True)
-        by_model = {model: _figures(group) for (model,), group in groups.items()}
-        results.append(PolicyResult(run.policy, _figures(requests), by_model, run.verifier_calls))
-    coverage = judge.traffic.coverage
+        results.append(
+            PolicyResult(
+                run.policy,
+                _figures(requests, costs, coverage),
+                {model: _figures(group, costs, coverage) for (model,), group in groups.items()},
+                run.verifier_calls,
+                as_replayed(run.policy, judge.traffic),
+            )
+        )
     with_bodies = len(replayable(judge.traffic))
     return Replay(coverage, results, coverage.requests - with_bodies, with_bodies - len(rows))
 
@@ -139,24 +155,15 @@ def _raw_beside(policy: Policy) -> Policy:
     return replace(raw, embedder_url=policy.embedder_url)
 
 
-def _fresh_costs(judge: Judge) -> pl.Series:
-    """A logged hit cost nothing, so it takes the mean of the misses that are most like it."""
-    paid = pl.when(~pl.col("cache_hit")).then("cost_usd")
-    likenesses = (["model", "request_key"], ["model", "workload"], ["model"])
-    rows = judge.traffic.rows.with_columns(judge.traffic.workloads)
-    return rows.select(
-        pl.coalesce(paid, *(paid.mean().over(names) for names in likenesses))
-    ).to_series()
-
-
-def _figures(requests: pl.DataFrame) -> Figures:
+def _figures(requests: pl.DataFrame, costs: Costs, coverage: Coverage) -> Figures:
     ours, raw = pl.col("verdict"), pl.col("raw_verdict")
-    saved = pl.col("fresh_cost").filter(ours != WRONG).sum()
+    agreement = (pl.col("served") == pl.col("cache_hit")).mean()
     counts = requests.select(
-        agreement_with_log=(pl.col("served") == pl.col("cache_hit")).mean(),
+        agreement_with_log=pl.lit(None) if coverage.uncached else agreement,
         correct_hits_lost=((raw == CORRECT) & ours.ne_missing(CORRECT)).sum(),
         unsure_hits_lost=((raw == UNSURE) & ~pl.col("served")).sum(),
         wrong_hits_removed=((raw == WRONG) & ours.ne_missing(WRONG)).sum(),
-        saved_usd=pl.when(pl.col("fresh_cost").count() > 0).then(saved.round(6)),
     )
-    return Figures(len(requests), rate_of(requests.filter("served")), **counts.row(0, named=True))
+    hits = requests.filter("served").with_columns(hit="row")
+    savings = costs.savings(requests["row"], hits)
+    return Figures(len(requests), rate_of(hits), savings=savings, **counts.row(0, named=True))

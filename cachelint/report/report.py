@@ -10,13 +10,14 @@ from cachelint.audit.audit import Audit, audit_traffic
 from cachelint.judge.judge import UNSURE, WRONG, Judge
 from cachelint.judge.llm_labels import transcript
 from cachelint.judge.settings import AuditSettings
-from cachelint.log.source import LogSource
+from cachelint.log.source import Coverage, LogSource
 from cachelint.models.models import Models
 from cachelint.pipeline.policy import Policy
 from cachelint.pipeline.policy_file import load_policy
 from cachelint.replay.lookups import traffic_for
 from cachelint.replay.overlap import DEFAULT_BUDGET, Overlap, overlap_traffic
 from cachelint.replay.replay import DEFAULT_POLICIES, Replay, replay_traffic
+from cachelint.replay.savings import Prices
 from cachelint.text.personal_data import Masker
 from cachelint.triage.collapse import Collapse, collapse
 from cachelint.triage.diversity import Diversity, diversity
@@ -57,12 +58,14 @@ class Example:
 
 @dataclass(frozen=True)
 class Report:
-    diversity: Diversity
-    collapse: Collapse
+    coverage: Coverage
+    diversity: Diversity | None
+    """`None` for a log with no cache, like `collapse`."""
+    collapse: Collapse | None
     settings: AuditSettings
     budget: float
     audit: Audit | None = None
-    """`None` for a log with no bodies."""
+    """`None` for a log with no bodies, or no cache."""
     affected: Affected | None = None
     timeline: Timeline | None = None
     templates: pl.DataFrame | None = None
@@ -81,30 +84,43 @@ def report(
     budget: float = DEFAULT_BUDGET,
     include_text: bool = False,
     sample: int = DEFAULT_SAMPLE,
+    prices: Prices | None = None,
 ) -> Report:
     """Only the latest `sample` requests are replayed."""
     settings = settings or AuditSettings()
-    result = Report(diversity(source), collapse(source, _ENTRIES), settings, budget)
-    if not (result.diversity.has_bodies and "response_body" in source.columns):
-        return result
+    models = models or Models()
     policies = list(policies or map(load_policy, DEFAULT_POLICIES))
-    judge = Judge(traffic_for(source, policies), settings, models or Models())
+    if "cache_hit" not in source.columns:
+        judge = Judge(traffic_for(source, policies), settings, models)
+        result = Report(judge.traffic.coverage, None, None, settings, budget)
+        return _with_replays(result, judge, policies, sample, prices)
+
+    groups = diversity(source)
+    result = Report(groups.coverage, groups, collapse(source, _ENTRIES), settings, budget)
+    if not (groups.has_bodies and "response_body" in source.columns):
+        return result
+    judge = Judge(traffic_for(source, policies), settings, models)
     audit = audit_traffic(judge)
     result = replace(
         result,
+        coverage=audit.coverage,
         audit=audit,
         affected=_affected(audit),
         timeline=_timeline(audit),
         templates=_templates(audit),
         examples=_examples(audit) if include_text else {},
     )
-    if not settings.use_model:
-        return result
+    return _with_replays(result, judge, policies, sample, prices) if settings.use_model else result
+
+
+def _with_replays(
+    result: Report, judge: Judge, policies: list[Policy], sample: int, prices: Prices | None
+) -> Report:
     by_similarity = [each for each in policies if each.check not in ("fingerprint", "identical")]
     return replace(
         result,
-        replay=replay_traffic(judge, policies, sample),
-        overlap=overlap_traffic(judge, by_similarity[:3], budget, sample),
+        replay=replay_traffic(judge, policies, sample, prices),
+        overlap=overlap_traffic(judge, by_similarity[:3], result.budget, sample, prices),
     )
 
 

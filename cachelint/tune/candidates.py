@@ -1,7 +1,8 @@
-"""What each way of caching a workload would have done on the earlier part of a log."""
+"""What each way of caching a workload would have done on a part of a log."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,32 +10,20 @@ import numpy as np
 import polars as pl
 
 from cachelint.judge.judge import CORRECT, Judge
+from cachelint.log.traffic import Traffic
+from cachelint.models.embedder import Vectors
 from cachelint.pipeline.classifier import Classifier
 from cachelint.pipeline.policy import Policy
-from cachelint.replay.cache import Cache, Shortcut
+from cachelint.replay.cache import Cache, Places, Shortcut
 from cachelint.replay.lookups import numbered
 from cachelint.replay.simulator import simulate
 from cachelint.replay.trial import Trial
-from cachelint.tune.answer_model import fit_answers
+from cachelint.tune.answer_model import MOST_EXAMPLES, fit_answers
 
 THRESHOLDS = (*(step / 100 for step in range(70, 100)), 0.995)
-_CONFIDENCES = (
-    0.5,
-    0.6,
-    0.7,
-    0.75,
-    0.8,
-    0.84,
-    0.87,
-    0.9,
-    0.92,
-    0.94,
-    0.96,
-    0.97,
-    0.98,
-    0.99,
-    0.995,
-)
+# Even steps in log-odds, from 0.5 to 0.9999.
+_CONFIDENCES = sorted({round(1 / (1 + math.exp(-step / 5)), 4) for step in range(47)})
+_FITTED = ("threshold", "confidence")
 _VERIFY_FROM = 0.9
 _FEWEST_LABELS = 30
 # Past this, the constant text drowns the payload, and embedding it is slow for nothing.
@@ -50,129 +39,156 @@ class Candidate:
     """Hits that are not known to be correct."""
     leaks: int = 0
     classifier: Classifier | None = None
+    careful_classifier: Classifier | None = None
+    """To fall back on, if an entry that `classifier` filed spoils the test."""
+
+    @property
+    def way(self) -> dict[str, Any]:
+        """Its settings, but for the number that is fitted."""
+        return {name: value for name, value in self.settings.items() if name not in _FITTED}
+
+    @property
+    def caution(self) -> float:
+        return float(self.settings.get("confidence", self.settings.get("threshold", 1)))
+
+    def is_within(self, budget: float) -> bool:
+        return not self.leaks and self.doubtful <= budget * (self.correct + self.doubtful)
+
+
+def with_workloads(rows: pl.DataFrame, traffic: Traffic, policy: Policy) -> pl.DataFrame:
+    """With `tuned_workload`: each row's workload, by the templates of `policy`."""
+    workloads = pl.Series([each.workload for each in traffic.extractions_by(policy.templates)])
+    return rows.with_columns(tuned_workload=workloads.gather(rows["request"]))
 
 
 class Search:
-    def __init__(self, base: Policy, judge: Judge, rows: pl.DataFrame, may_verify: bool) -> None:
-        """`rows` has `tuned_workload`, by the templates of `base`."""
-        self._base, self._judge, self._rows, self._may_verify = base, judge, rows, may_verify
-        self.found: defaultdict[str, list[Candidate]] = defaultdict(list)
+    def __init__(self, base: Policy, judge: Judge, rows: pl.DataFrame, start: int = 0) -> None:
+        """All `rows` are replayed, and their hits count from the row numbered `start`."""
+        self._base, self._judge, self._start = base, judge, start
+        rows = with_workloads(rows, judge.traffic, base)
+        self._rows = rows.with_columns(answer_key=judge.labels.answer_keys.gather(rows["row"]))
+        self._found: defaultdict[str, list[Candidate]] = defaultdict(list)
 
-    def run(self) -> dict[str, list[Candidate]]:
-        """For each workload, the fingerprint first."""
-        self._tally(self._rows, [{}], [Trial(self._base, self._judge, self._rows).run().pairs])
-        keys = self._judge.labels.answer_keys.gather(self._rows["row"])
-        rows = self._rows.with_columns(answer_key=keys)
-        # Without labels, no hit that is not identical can be shown to be correct.
-        labelled = rows.filter(
-            pl.col("answer_key").count().over("tuned_workload") >= _FEWEST_LABELS
-        )
-        for _, group in labelled.sort("tuned_workload", maintain_order=True).group_by(
-            "tuned_workload", maintain_order=True
-        ):
-            self._explore(group)
-        return dict(self.found)
+    def run(self, may_verify: bool) -> dict[str, list[Candidate]]:
+        """For each workload the fingerprint, and then every other way."""
+        self._try_fingerprint(self._rows, {})
+        for rows in self._labelled().values():
+            self._explore(rows, may_verify)
+        return dict(self._found)
 
-    def _explore(self, rows: pl.DataFrame) -> None:
-        trial = self._sweep(rows, {"check": "none"}, THRESHOLDS)
-        has_classifier = self._classify(trial)
+    def run_like(self, chosen: Mapping[str, Candidate], refit: bool) -> dict[str, list[Candidate]]:
+        """For each workload the fingerprint, and then only the way that was chosen for it."""
+        self._try_fingerprint(self._rows, {})
+        for workload, rows in self._labelled().items():
+            like = chosen.get(workload, Candidate())
+            if like.classifier:
+                trial = self._trial(rows, like.way)
+                if refit:
+                    self._classify(trial, like.way, like.classifier is like.careful_classifier)
+                else:
+                    predicted = like.classifier.predict(trial.lookups.vectors)
+                    self._sweep_confidence(trial, like, *predicted)
+            elif like.way.get("check") == "verify":
+                self._sweep(rows, like.way, [_VERIFY_FROM])
+            elif "threshold" in like.settings:
+                self._sweep(rows, like.way, THRESHOLDS)
+            elif like.settings and "cache" not in like.settings:
+                self._try_fingerprint(rows, like.way)
+        return dict(self._found)
+
+    def _labelled(self) -> dict[str, pl.DataFrame]:
+        """Without labels, no hit that is not identical can be shown to be correct."""
+        groups = self._rows.partition_by("tuned_workload", as_dict=True)
+        return {
+            workload: rows
+            for (workload,), rows in groups.items()
+            if rows["answer_key"].count() >= _FEWEST_LABELS
+        }
+
+    def _explore(self, rows: pl.DataFrame, may_verify: bool) -> None:
+        way = {"check": "none"}
+        trial = self._sweep(rows, way, THRESHOLDS)
+        has_classifier = self._classify(trial, way)
         requests = self._judge.traffic.requests
         prompts = sum(len(requests[at].prompt_text) for at in rows["request"])
         payloads = sum(len(key.text) for key in trial.keys if key)
         if 1.1 * payloads < prompts < _LONGEST_PROMPT_IN_PAYLOADS * payloads:
             self._sweep(rows, {"check": "none", "embed": "prompt"}, THRESHOLDS)
-        if self._may_verify and not has_classifier:
+        if may_verify and not has_classifier:
             self._sweep(rows, {"check": "verify"}, [_VERIFY_FROM])
 
-    def _sweep(
-        self, rows: pl.DataFrame, settings: dict[str, Any], thresholds: Sequence[float]
-    ) -> Trial:
-        trial = Trial(replace(self._base, **settings), self._judge, rows)
-        each = [settings | {"threshold": threshold} for threshold in thresholds]
-        self._tally(rows, each, [run.pairs for run in trial.sweep(thresholds)])
+    def _trial(self, rows: pl.DataFrame, way: dict[str, Any]) -> Trial:
+        return Trial(replace(self._base, **way), self._judge, rows)
+
+    def _try_fingerprint(self, rows: pl.DataFrame, way: dict[str, Any]) -> None:
+        self._tally(rows, [Candidate(way)], [self._trial(rows, way).run().pairs])
+
+    def _sweep(self, rows: pl.DataFrame, way: dict[str, Any], thresholds: Sequence[float]) -> Trial:
+        trial = self._trial(rows, way)
+        candidates = [Candidate(way | {"threshold": each}) for each in thresholds]
+        self._tally(rows, candidates, [run.pairs for run in trial.sweep(thresholds)])
         return trial
 
-    def _classify(self, trial: Trial) -> bool:
-        vector_of = trial.lookups.vector_of
+    def _classify(self, trial: Trial, way: dict[str, Any], is_careful: bool = False) -> bool:
+        """False where the labels do not suit a classifier."""
         examples = (
-            pl.DataFrame({"vector": vector_of, "key": trial.rows["answer_key"]})
+            pl.DataFrame({"vector": trial.lookups.vector_of, "key": trial.rows["answer_key"]})
             .filter(pl.col("vector") >= 0)
             .drop_nulls()
             .unique("vector", keep="first", maintain_order=True)
+            .tail(MOST_EXAMPLES)
         )
         if len(examples) < _FEWEST_LABELS:
             return False
+        vectors = trial.lookups.vectors
         with self._judge.models.progress("Fitting a classifier", None):
-            fitted = fit_answers(
-                trial.lookups.vectors[examples["vector"]], examples["key"].to_list()
-            )
+            fitted = fit_answers(vectors[examples["vector"]], examples["key"].to_list())
         if fitted is None:
             return False
-        answers, chances = fitted.classifier.predict(trial.lookups.vectors)
+        classifier = fitted.careful if is_careful else fitted.classifier
+        answers, chances = classifier.predict(vectors)
+        # Each example is scored as a new request would be, by a fit that left it out.
         answers[examples["vector"]], chances[examples["vector"]] = fitted.answers, fitted.chances
-        places = np.flatnonzero(vector_of >= 0)
+        like = Candidate(way, classifier=classifier, careful_classifier=fitted.careful)
+        self._sweep_confidence(trial, like, answers, chances)
+        return True
+
+    def _sweep_confidence(
+        self, trial: Trial, like: Candidate, answers: Places, chances: Vectors
+    ) -> None:
+        """`answers` and `chances` are the classifier's, for each of the trial's vectors."""
+        assert like.classifier
+        places = np.flatnonzero(trial.lookups.vector_of >= 0)
+        vector_of = trial.lookups.vector_of[places]
         repeats = numbered(key and (key.scope_key, key.fingerprint) for key in trial.keys)
         conduct = trial.conduct()
         conduct = replace(conduct, thresholds=np.maximum(conduct.thresholds, 1))
-        caches = []
+        candidates, caches = [], []
         for confidence in _CONFIDENCES:
-            asked, filed = fitted.classifier.decided(answers, chances, confidence)
-            by_answer = trial.by_answer(places, asked[vector_of[places]], filed[vector_of[places]])
-            caches.append(
-                Cache(replace(conduct, shortcuts=[Shortcut(repeats, repeats), by_answer]))
-            )
+            asked, filed = like.classifier.decided(answers, chances, confidence)
+            by_answer = trial.by_answer(places, asked[vector_of], filed[vector_of])
+            shortcuts = [Shortcut(repeats, repeats), by_answer]
+            caches.append(Cache(replace(conduct, shortcuts=shortcuts)))
+            settings = like.way | {"threshold": 1.0, "confidence": confidence}
+            candidates.append(replace(like, settings=settings))
         simulate(trial.lookups, caches)
-        settings = [
-            {"check": "none", "threshold": 1.0, "confidence": each} for each in _CONFIDENCES
-        ]
-        runs = [trial.pairs_of(cache.served_by) for cache in caches]
-        self._tally(trial.rows, settings, runs, fitted.classifier)
-        return True
+        self._tally(trial.rows, candidates, [trial.pairs_of(cache.served_by) for cache in caches])
 
     def _tally(
-        self,
-        rows: pl.DataFrame,
-        settings: Sequence[Mapping[str, Any]],
-        runs: Sequence[pl.DataFrame],
-        classifier: Classifier | None = None,
+        self, rows: pl.DataFrame, candidates: Sequence[Candidate], runs: Sequence[pl.DataFrame]
     ) -> None:
-        workloads = rows.select("tuned_workload", hit="row")
+        workloads = rows.filter(pl.col("row") >= self._start).select("tuned_workload", hit="row")
         is_correct = pl.col("verdict") == CORRECT
-        for each, verdicts in zip(settings, self._judge.judge_all(runs, -1), strict=True):
+        for candidate, verdicts in zip(candidates, self._judge.judge_all(runs, -1), strict=True):
             counts = (
                 workloads.join(verdicts, on="hit", how="left")
                 .group_by("tuned_workload")
-                .agg(is_correct.sum(), doubtful=(~is_correct).sum(), leaks=pl.col("exposes").sum())
+                .agg(
+                    correct=is_correct.sum(),
+                    doubtful=(~is_correct).sum(),
+                    leaks=pl.col("exposes").sum(),
+                )
             )
-            for workload, *figures in counts.iter_rows():
-                self.found[workload].append(Candidate(each, *figures, classifier))  # type: ignore[call-arg]
-
-
-def ladder(found: Mapping[str, list[Candidate]], budget: float) -> Iterator[dict[str, Candidate]]:
-    """Choices for all workloads, ever bolder, as a doubtful hit costs fewer correct ones."""
-    off = Candidate({"cache": False})
-    allowed = {
-        workload: [
-            each
-            for each in candidates
-            if not each.leaks and each.doubtful <= budget * (each.correct + each.doubtful)
-        ]
-        or [off]
-        for workload, candidates in found.items()
-    }
-    previous = None
-    for price in (1e9, *np.geomspace(3 / max(budget, 1e-6), 1, 40)):
-        # Any departure from the fingerprint counts as one error unseen, so that luck buys little.
-        choice = {
-            workload: max(
-                candidates,
-                key=lambda each: (
-                    each.correct - price * (each.doubtful + bool(each.settings)),
-                    each.settings.get("confidence", each.settings.get("threshold", 0)),
-                ),
-            )
-            for workload, candidates in allowed.items()
-        }
-        if choice != previous:
-            yield choice
-        previous = choice
+            for row in counts.iter_rows(named=True):
+                workload = row.pop("tuned_workload")
+                self._found[workload].append(replace(candidate, **row))

@@ -3,27 +3,31 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any
 
 import polars as pl
 
 from cachelint.errors import InputError, NoEvidenceError
-from cachelint.gate.budgets import Budgets, Verdicts
 from cachelint.gate.check import Check, Outcome, worst
 from cachelint.judge.judge import Judge
-from cachelint.judge.rates import Rate, clopper_pearson, rate_of, rates_by
+from cachelint.judge.rates import Rate, rate_of, rates_by
 from cachelint.judge.settings import AuditSettings
 from cachelint.labels.labels import Labels, no_labels
 from cachelint.log.source import Coverage, LogSource
+from cachelint.log.traffic import Traffic
 from cachelint.models.models import Models
 from cachelint.pipeline.policy import Policy
 from cachelint.pipeline.policy_file import load_policy
 from cachelint.replay.lookups import replayable, traffic_for
-from cachelint.replay.replay import Served, serve
+from cachelint.replay.replay import serve
+from cachelint.replay.saved_policy import as_replayed
+from cachelint.replay.savings import Costs, Prices, Savings
 from cachelint.templates.learning import learn_templates
 from cachelint.tune.answer_keys import keys_from_fresh_answers
-from cachelint.tune.candidates import Candidate, Search, ladder
+from cachelint.tune.candidates import Candidate, Search, with_workloads
 from cachelint.tune.gateway_advice import GatewayAdvice, advise
+from cachelint.tune.proposal import Proposal, propose
+from cachelint.tune.refit import refit
+from cachelint.tune.selection import select
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,7 @@ class Tuning:
     coverage: Coverage
     budget: float
     policy: Policy
+    """The one to deploy. Every figure is of its test, before it was refitted."""
     choices: list[Choice]
     fitted_on: int
     tested_on: int
@@ -53,6 +58,11 @@ class Tuning:
     has_keys: bool
     derived_keys: pl.DataFrame | None
     gateway: GatewayAdvice | None
+    is_refitted: bool
+    savings: Savings
+    proposal: Proposal | None
+    sought_proposal: bool
+    """It takes the model, and is for those who gave no answer keys."""
 
     @property
     def supported(self) -> bool:
@@ -67,106 +77,100 @@ def tune(
     base: Policy | None = None,
     preset: Policy | None = None,
     holdout: float = 0.5,
+    prices: Prices | None = None,
 ) -> Tuning:
     """`base` is the fingerprint policy with the team's embedder, and `preset` their own cache."""
     settings = settings or AuditSettings()
     base = replace(
-        base or load_policy("fingerprint"), name="tuned", store_unfit=False, honour_bypass=True
+        base or load_policy("fingerprint"),
+        name="tuned",
+        description=f"Tuned for a false-positive rate of at most {budget:g}.",
+        store_unfit=False,
+        honour_bypass=True,
     )
     if not 0 < holdout < 1:
         raise InputError("--holdout must leave a part to fit on and a part to test on. Try 0.5.")
-    traffic = traffic_for(source, [base, *filter(None, [preset])])
-    # The model's verdicts cannot pass a gate, so they are not worth computing here.
+    traffic = traffic_for(source, [base, preset] if preset else [base])
+    # The model's verdicts cannot pass a gate, so they are not worth computing for the test.
     judge = Judge(traffic, replace(settings, use_model=False), models or Models())
-    rows = replayable(traffic)
+    costs, rows = Costs(judge, prices), replayable(traffic)
     fitted_on = round(len(rows) * (1 - holdout))
     if not 0 < fitted_on < len(rows):
         raise NoEvidenceError(f"{len(rows):,} requests are too few to tune on. Widen --since.")
-    derived = _derive_keys(judge)
-    start = rows["row"][fitted_on]
-    templates = learn_templates(
-        traffic.requests[at] for at in rows["request"].head(fitted_on).unique()
-    )
-    base = replace(
-        base,
-        templates=templates,
-        required_scope=tuple(
-            name for name, column in traffic.scope.items() if column in traffic.logged
-        ),
-    )
-    workloads = pl.Series([each.workload for each in traffic.extractions_by(templates)])
-    rows = rows.with_columns(tuned_workload=workloads.gather(rows["request"]))
-    later = rows.slice(fitted_on)
+    keys_were_given = judge.labels.answer_keys.count() > 0
+    derived = None if keys_were_given else _derive_keys(judge)
+    earlier, later = rows.head(fitted_on), rows.slice(fitted_on)
+    start = later["row"][0]
 
-    found = Search(base, judge, rows.head(fitted_on), settings.use_model).run()
-    choices = list(ladder(found, budget))
-    boldest = max((at for at, each in enumerate(choices) if _keeps(each, budget)), default=0)
-    for tested, choice in enumerate(reversed(choices[: boldest + 1]), 1):  # noqa: B007
-        policy = _policy(base, choice)
-        served = serve(policy, judge)
-        checks = _gate_checks(served, serve(policy, judge, rows=later), start, budget)
-        if worst(checks) == Outcome.PASSED:
-            break
-    verdicts = served.judgement.verdicts.filter(pl.col("hit") >= start)
-    fingerprint = serve(base, judge).judgement.verdicts.filter(pl.col("hit") >= start)
+    early_templates = learn_templates(traffic.requests[at] for at in earlier["request"].unique())
+    early_base = as_replayed(replace(base, templates=early_templates), traffic)
+    search = Search(early_base, judge, earlier)
+    tested = select(early_base, search.run(settings.use_model), judge, later, budget)
+
+    whole_base = as_replayed(base, traffic)
+    refitted = refit(tested, whole_base, judge, later, budget) if tested.passed else None
+    final = refitted or tested
+    rows = with_workloads(rows, traffic, final.policy)
+
+    proposal, sought_proposal = None, settings.use_model and not keys_were_given
+    if sought_proposal:
+        start_from = final.policy if final.passed else whole_base
+        proposal = _propose(start_from, judge, settings, budget, costs)
+
+    verdicts = tested.served.judgement.verdicts.filter(pl.col("hit") >= start)
+    fingerprint = serve(early_base, judge).judgement.verdicts.filter(pl.col("hit") >= start)
     return Tuning(
-        traffic.coverage,
-        budget,
-        policy,
-        _by_workload(choice, later, verdicts),
-        fitted_on,
-        len(later),
-        later["timestamp"][0],
-        rate_of(verdicts),
-        rate_of(fingerprint),
-        checks,
-        tested,
-        bool(judge.labels.answer_keys.count()),
-        derived if policy.workloads else None,
-        advise(preset, judge, start, budget) if preset else None,
+        coverage=traffic.coverage,
+        budget=budget,
+        policy=_with_workload_names(final.policy, traffic),
+        choices=_by_workload(final.choice, rows.slice(fitted_on), verdicts, traffic),
+        fitted_on=fitted_on,
+        tested_on=len(later),
+        tested_since=later["timestamp"][0],
+        rate=rate_of(verdicts),
+        fingerprint_rate=rate_of(fingerprint),
+        checks=tested.checks,
+        policies_tested=tested.tried,
+        has_keys=judge.labels.answer_keys.count() > 0,
+        derived_keys=derived if final.policy.workloads else None,
+        gateway=advise(preset, judge, start, budget) if preset else None,
+        is_refitted=refitted is not None,
+        savings=costs.savings(later["row"], verdicts),
+        proposal=proposal,
+        sought_proposal=sought_proposal,
     )
+
+
+def _propose(
+    tuned: Policy, tester: Judge, settings: AuditSettings, budget: float, costs: Costs
+) -> Proposal | None:
+    traffic = tester.traffic
+    blind = Judge(traffic, replace(settings, labels=None), tester.models)
+    judge = Judge(traffic, replace(settings, labels=None), tester.models)
+    judge.labels = tester.labels
+    rows = with_workloads(replayable(traffic), traffic, tuned)
+    return propose(tuned, blind, judge, rows, budget, costs)
+
+
+def _with_workload_names(policy: Policy, traffic: Traffic) -> Policy:
+    """So that a reader of its file can tell the workloads apart."""
+    variants = {
+        workload: replace(variant, description=traffic.workload_names.get(workload, workload))
+        for workload, variant in policy.workloads.items()
+    }
+    return replace(policy, workloads=variants)
 
 
 def _derive_keys(judge: Judge) -> pl.DataFrame | None:
-    if (
-        judge.labels.answer_keys.count()
-        or (keys := keys_from_fresh_answers(judge.traffic)).is_empty()
-    ):
+    if (keys := keys_from_fresh_answers(judge.traffic)).is_empty():
         return None
     table = pl.concat([no_labels(), judge.labels.table, keys], how="diagonal")
     judge.labels = Labels(table, judge.traffic.rows)
     return table
 
 
-def _keeps(choice: Mapping[str, Candidate], budget: float) -> bool:
-    doubtful = sum(each.doubtful for each in choice.values())
-    hits = doubtful + sum(each.correct for each in choice.values())
-    return clopper_pearson(0, doubtful, hits)[1] <= budget
-
-
-def _policy(base: Policy, choice: Mapping[str, Candidate]) -> Policy:
-    variants: dict[str, Any] = {
-        workload: replace(base, **each.settings, classifier=each.classifier)
-        for workload, each in sorted(choice.items())
-        if each.settings
-    }
-    return replace(base, workloads=variants)
-
-
-def _gate_checks(warm: Served, cold: Served, start: int, budget: float) -> list[Check]:
-    """On the later part. It must also pass from an empty cache, and on the whole log."""
-    coverage, budgets = warm.judgement.pairs.traffic.coverage, Budgets(budget)
-    unread = coverage.unreadable.rows + coverage.requests - len(warm.requests)
-    views = [Verdicts(warm, start=start), Verdicts(cold), Verdicts(warm, unread)]
-    # An empty cache serves less. If none of that is in doubt, its small count is no objection.
-    if views[1].rate.correct == views[1].rate.hits and not views[1].rate.undecided:
-        del views[1]
-    results = [each.checks(budgets) for each in views]
-    return next((checks for checks in results if worst(checks) != Outcome.PASSED), results[0])
-
-
 def _by_workload(
-    choice: Mapping[str, Candidate], later: pl.DataFrame, verdicts: pl.DataFrame
+    choice: Mapping[str, Candidate], later: pl.DataFrame, verdicts: pl.DataFrame, traffic: Traffic
 ) -> list[Choice]:
     groups = verdicts.join(later, left_on="hit", right_on="row", maintain_order="left")
     rates = rates_by(verdicts, groups["tuned_workload"])
@@ -179,7 +183,7 @@ def _by_workload(
     return [
         Choice(
             workload,
-            f"{model}/{workload}",
+            traffic.workload_names.get(workload, f"{model}/{workload}"),
             choice.get(workload, Candidate()),
             size,
             rates.get(workload),

@@ -182,3 +182,25 @@ def test_golden_pairs_from_a_spreadsheet(ask, cli):
     assert cli(*flags).code == 3
     Path("pairs.csv").write_text("a,b,verdict\nx,y,dunno\n")
     cli(*flags).refused("case 1")
+
+
+def test_an_empty_log_does_not_hide_a_failed_golden_set(cli, write):
+    Path("empty.jsonl").touch()
+    for log in ("empty.jsonl", write(frame_of(collapsed_log()).clear())):
+        assert cli("gate", log, "--golden", "@starter", "--policy", "raw", *SMALL).code == 1
+        assert cli("gate", log, "--golden", "@starter", "--policy", "exact").code == 3
+
+
+def test_a_golden_set_does_not_pass_a_policy_that_never_serves(cli):
+    flags = "gate", "--golden", "@starter", "--policy", "exact"
+    assert cli(*flags).code == 0
+    result = cli(*flags, "--set", "cache=false")
+    assert (result.code, "never serves" in result.text) == (3, True)
+
+
+def test_a_file_that_was_left_out_could_hold_anything(cli, write):
+    Path("logs").mkdir()
+    write(repeating_log(), "logs/monday.parquet")
+    assert cli("gate", "logs", "--policy", "exact").code == 0
+    Path("logs/tuesday.avro").write_bytes(b"Obj\x01\x00\xff" * 50)
+    assert cli("gate", "logs", "--policy", "exact").code == 3

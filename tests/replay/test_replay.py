@@ -160,3 +160,13 @@ def test_the_pairs_that_the_model_read_stand_for_the_rest(ask, write):
     histogram = ask("overlap", log, *flags)["policies"][0]["histogram"]
     counted = sum(sum(histogram[each]) for each in ("correct", "wrong", "unsure"))
     assert counted == pytest.approx(119, rel=0.2)
+
+
+def test_replay_and_overlap_count_the_same_wrong_hits(ask, write):
+    log = Log()
+    for tenant in "abc":
+        log.miss("Who am I?", tenant=tenant)
+    flags = write(log), "--policy", "raw", "--no-model", *SMALL
+    replayed = ask("replay", *flags)["policies"][0]
+    for figures in (replayed, ask("overlap", *flags)["policies"][0]["sweep"][0]):
+        assert (figures["wrong_hits"], figures["mismatched_hits"]) == (2, 0)

@@ -4,12 +4,17 @@ from dataclasses import asdict
 from typing import Any
 from xml.etree import ElementTree
 
+from cachelint.gate.against import shared_functions
 from cachelint.gate.check import Check, Outcome
-from cachelint.gate.gate import Gate
+from cachelint.gate.comparison import Side
+from cachelint.gate.gate import Change, Gate
+from cachelint.pipeline.policy import Policy
 from cachelint.render.escape import printable
 from cachelint.render.rates import rate_keys
+from cachelint.render.savings import saving_keys, saving_notes, saving_phrase
 from cachelint.render.view import Block, Cell, Paragraph, Span, Table, Tone, View
-from cachelint.render.words import coverage_keys, coverage_line, listing
+from cachelint.render.views.replay import templates_note
+from cachelint.render.words import counted, coverage_keys, coverage_line, coverage_warnings, listing
 
 _TONES: dict[Outcome, Tone] = {
     Outcome.FAILED: "bad",
@@ -20,7 +25,7 @@ _IDS_SHOWN = 20
 _WORKLOADS_SHOWN = 5
 
 
-def gate_view(result: Gate) -> View:
+def gate_view(result: Gate, is_saved: bool = False) -> View:
     checks = sorted(result.checks, key=lambda check: list(Outcome).index(check.outcome))
     workloads = [each.name for each in checks if each.name.startswith("workload ")]
     hidden = set(workloads[_WORKLOADS_SHOWN:])
@@ -31,9 +36,11 @@ def gate_view(result: Gate) -> View:
     ]
     title = f"JSON and JUnit have the checks of {len(hidden):,} more workloads" if hidden else ""
     blocks: list[Block] = [coverage_line(result.coverage), None] if result.coverage else []
+    notes = _notes(result, is_saved)
     blocks += [
         Table(["", "check", "result"], rows, title, frozenset({0, 1, 2})),
         None,
+        *(Paragraph(Span(note, "dim")) for note in notes),
         Paragraph(Span(_sentence(result), _TONES[result.outcome])),
     ]
     records = list(map(check_keys, result.checks))
@@ -45,8 +52,12 @@ def gate_view(result: Gate) -> View:
         "checks": records,
         **(coverage_keys(result.coverage) if result.coverage else {}),
         **(rate_keys(result.rate) if result.rate else {}),
+        **(saving_keys(result.savings) if result.savings else {}),
+        **({"against": _change_keys(result.change)} if result.change else {}),
+        "notes": notes,
     }
-    return View(blocks, document, records, warnings=[_sentence(result)])
+    warnings = coverage_warnings(result.coverage) if result.coverage else []
+    return View(blocks, document, records, warnings=[*warnings, *notes, _sentence(result)])
 
 
 def check_keys(check: Check) -> dict[str, Any]:
@@ -78,10 +89,65 @@ def _message(check: Check, most: int) -> str:
     return f"{check.detail} See {listing(check.ids, most)}." if is_at_fault else check.detail
 
 
-def _sentence(result: Gate) -> str:
-    names = listing([check.name for check in result.checks if check.outcome == result.outcome], 4)
+def _notes(result: Gate, is_saved: bool) -> list[str]:
+    notes = []
+    if change := result.change:
+        new, old = change.comparison.new, change.comparison.old
+        notes.append(f"Now: {_described(change.new)}. Before: {_described(change.old)}.")
+        if new.own_hits or old.own_hits:
+            notes.append(
+                f"{counted(new.own_hits, 'hit')} are new or come from another entry, "
+                f"and {old.own_hits:,} are gone."
+            )
+        if functions := shared_functions(change.new, change.old):
+            notes.append(f"Both ran today's {listing(functions)}, so only settings were compared.")
+    if result.savings and result.coverage and result.coverage.uncached:
+        notes.append(f"Turning this policy on would save {saving_phrase(result.savings)}.")
+        notes += saving_notes(result.savings)
+    if result.borrowed_templates and not is_saved:
+        notes.append(templates_note([result.policy]))
+    return notes
+
+
+def _described(policy: Policy) -> str:
+    if all(each.check in ("fingerprint", "identical") for each in policy.variants):
+        return policy.name
+    threshold = "" if policy.workloads else f" at {policy.threshold:g}"
+    return f"{policy.name}{threshold}, with {policy.embedder}"
+
+
+def _change_keys(change: Change) -> dict[str, Any]:
+    def side_keys(policy: Policy, side: Side) -> dict[str, Any]:
+        return {
+            "policy": policy.name,
+            "embedder": policy.embedder,
+            "threshold": policy.threshold,
+            "hits": side.hits,
+            "own_hits": side.own_hits,
+            "unread_hits": side.unread,
+            "wrong_share": None if side.unread else round(side.wrong_share or 0, 9),
+        }
+
+    comparison = change.comparison
     return {
-        Outcome.PASSED: f'The policy "{result.policy}" passed the gate.',
+        "new": side_keys(change.new, comparison.new),
+        "old": side_keys(change.old, comparison.old),
+        "interval": comparison.interval,
+        "is_estimate": comparison.is_estimate,
+    }
+
+
+def _sentence(result: Gate) -> str:
+    if result.change:
+        return f"{_decision(result)} A comparison proves no budget: both may be wrong too often."
+    return _decision(result)
+
+
+def _decision(result: Gate) -> str:
+    names = listing([check.name for check in result.checks if check.outcome == result.outcome], 4)
+    compared = f', as no worse than "{result.change.old.name}" was' if result.change else ""
+    return {
+        Outcome.PASSED: f'The policy "{result.policy}" passed the gate{compared}.',
         Outcome.FAILED: f'The policy "{result.policy}" failed the gate, on {names}.',
         Outcome.UNDECIDED: (
             f'The policy "{result.policy}" did not pass: too little evidence on {names}.'

@@ -4,9 +4,10 @@ from typing import Any
 
 from cachelint.common.percentages import percent, percent_range
 from cachelint.render.rates import RATE_HEADERS, basis_phrase, rate_cells
+from cachelint.render.savings import saving_keys, saving_notes, saving_phrase
 from cachelint.render.view import Block, Cell, Lines, Paragraph, Span, Table, Tone, View
 from cachelint.render.views.replay import sample_note
-from cachelint.render.words import coverage_keys, coverage_line, coverage_warnings, number
+from cachelint.render.words import coverage_keys, coverage_line, coverage_warnings, dollars, number
 from cachelint.replay.overlap import BIN_EDGES, Overlap, Point, PolicyOverlap
 
 _BAR_WIDTH = 22
@@ -19,6 +20,9 @@ def overlap_view(result: Overlap) -> View:
     blocks: list[Block] = [coverage_line(result.coverage)]
     if result.before_sample:
         blocks.append(Paragraph(Span(sample_note(result.before_sample), "dim")))
+    if result.coverage.uncached:
+        notes = saving_notes(result.policies[0].sweep[0].savings)
+        blocks += [Paragraph(Span(note, "dim")) for note in notes]
     for each in result.policies:
         blocks += [
             None,
@@ -80,6 +84,8 @@ def overlap_sentence(result: PolicyOverlap, budget: float) -> str:
             f"({percent_range(point.rate.interval)}; basis: {basis_phrase(point.rate.basis)}), "
             f"at a hit rate of {percent(point.hit_rate)}"
         )
+        if point.savings.usd is not None or point.savings.tokens is not None:
+            figures += f", which saves {saving_phrase(point.savings)}"
         if result.proven:
             return f"A threshold would do: at {point.threshold:g}, {figures}."
         return (
@@ -102,16 +108,19 @@ def sweep_table(result: PolicyOverlap) -> Table:
     current = result.policy.threshold
     best = result.proven or result.plausible
     shown = {*_THRESHOLDS_SHOWN, current, best.threshold if best else current}
+    has_cost = result.sweep[0].savings.usd is not None
+    headers = ["threshold", "hits", "hit\nrate", "wrong", "unsure", *RATE_HEADERS]
     return Table(
-        ["threshold", "hits", "hit\nrate", "wrong", "unsure", *RATE_HEADERS],
+        [*headers, "saved"] if has_cost else headers,
         [
             [
                 f"{point.threshold:g}{' (now)' * (point.threshold == current)}",
                 number(point.rate.hits),
                 percent(point.hit_rate),
-                number(point.rate.mismatched),
+                number(point.rate.wrong),
                 number(point.rate.unsure),
                 *rate_cells(point.rate),
+                *([dollars(point.savings.usd)] if has_cost else []),
             ]
             for point in result.sweep
             if point.threshold in shown
@@ -151,10 +160,12 @@ def _point_keys(point: Point) -> dict[str, Any]:
     return {
         "threshold": point.threshold,
         "hits": rate.hits,
-        "wrong_hits": rate.mismatched,
+        "wrong_hits": rate.wrong,
+        "mismatched_hits": rate.mismatched,
         "unsure_hits": rate.unsure,
         "hit_rate": point.hit_rate,
         "false_positive_rate": rate.false_positive_rate,
         "interval": rate.interval,
         "basis": rate.basis,
+        **saving_keys(point.savings),
     }

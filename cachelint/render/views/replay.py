@@ -5,6 +5,7 @@ from typing import Any
 from cachelint.common.percentages import percent
 from cachelint.pipeline.policy import Policy
 from cachelint.render.rates import RATE_HEADERS, basis_phrase, beside_the_rate, rate_cells
+from cachelint.render.savings import advice_keys, advice_sentences, saving_keys, saving_notes
 from cachelint.render.view import Block, Cell, Paragraph, Span, Table, View
 from cachelint.render.words import (
     counted,
@@ -15,13 +16,15 @@ from cachelint.render.words import (
     listing,
     number,
 )
+from cachelint.replay.advice import advice_from
 from cachelint.replay.replay import Figures, PolicyResult, Replay
+from cachelint.replay.saved_policy import borrows_templates
 
 _MODELS_SHOWN = 10
 _CLOSE_TO_THE_LOG = 0.98
 
 
-def replay_view(result: Replay) -> View:
+def replay_view(result: Replay, budget: float, is_saved: bool = False) -> View:
     blocks: list[Block] = [coverage_line(result.coverage), None]
     first = result.policies[0].by_model
     models = sorted(first, key=lambda model: (-first[model].rate.wrong, -first[model].requests))
@@ -40,6 +43,9 @@ def replay_view(result: Replay) -> View:
         None,
     ]
     notes = replay_notes(result)
+    borrowing = [each.policy.name for each in result.policies if borrows_templates(each.policy)]
+    if borrowing and not is_saved:
+        notes.append(templates_note(borrowing))
     if len(models) > _MODELS_SHOWN:
         notes.append(f"{counted(len(models) - _MODELS_SHOWN, 'more model')} in --format json.")
     blocks += [Paragraph(Span(note, "dim")) for note in notes]
@@ -50,6 +56,10 @@ def replay_view(result: Replay) -> View:
             for each in result.policies
         ),
     ]
+    advice = advice_from(result, budget) if result.coverage.uncached else None
+    if advice:
+        answer, *grounds = advice_sentences(advice)
+        blocks += [None, Paragraph(Span(answer, "strong"), " ", " ".join(grounds))]
 
     policies = [
         {
@@ -77,6 +87,7 @@ def replay_view(result: Replay) -> View:
         "policies": policies,
         "not_replayed": result.not_replayed,
         "notes": notes,
+        "advice": advice and advice_keys(advice),
     }
     return View(blocks, document, records, warnings=[*coverage_warnings(result.coverage), *notes])
 
@@ -118,7 +129,8 @@ def policy_sentence(result: PolicyResult) -> str:
         sentence += f" (with {also})"
     if rate.unsure:
         sentence += f" and {rate.unsure:,} unsure"
-    if result.policy.name == "raw" or result.policy.stands_in_for:
+    stands_for_the_cache = result.policy.name == "raw" or result.policy.stands_in_for
+    if stands_for_the_cache and figures.agreement_with_log is not None:
         sentence += (
             f", and agrees with the log on {percent(figures.agreement_with_log)} of requests"
         )
@@ -149,8 +161,12 @@ def replay_notes(result: Replay) -> list[str]:
                 f"{each.policy.name} made "
                 f"{counted(each.verifier_calls, 'verifier call')}, for {cost}."
             )
-    if any(each.overall.saved_usd is not None for each in result.policies):
-        notes.append("Savings leave out wrong hits, and estimate the cost of logged hits.")
+    savings = result.policies[0].overall.savings
+    if savings.usd is not None:
+        estimated = ", and estimate the cost of logged hits" if result.coverage.hits else ""
+        notes.append(f"Savings leave out wrong hits{estimated}.")
+    if savings.tokens is not None or result.coverage.uncached:
+        notes += saving_notes(savings)
     if result.not_replayed:
         notes.append(
             f"Not replayed: {counted(result.not_replayed, 'request')} with a blank or "
@@ -159,11 +175,19 @@ def replay_notes(result: Replay) -> list[str]:
     if result.before_sample:
         notes.append(sample_note(result.before_sample))
     raw = next((each for each in result.policies if each.policy.name == "raw"), None)
-    if raw and result.coverage.hits and raw.overall.agreement_with_log < _CLOSE_TO_THE_LOG:
+    if raw and result.coverage.hits and (raw.overall.agreement_with_log or 0) < _CLOSE_TO_THE_LOG:
         notes.append(
             "raw differs from the logged cache. Set --embedder and --threshold to match it."
         )
     return notes
+
+
+def templates_note(names: list[str]) -> str:
+    return (
+        f"{listing(names, 6)} used templates learned from this log. Without them, a policy in "
+        "production serves on its fingerprint alone. To deploy what was replayed, add "
+        "--save-policy FILE.toml to a run with that one --policy."
+    )
 
 
 def sample_note(left_out: int) -> str:
@@ -212,5 +236,5 @@ def figure_keys(figures: Figures) -> dict[str, Any]:
         "wrong_hits_removed": figures.wrong_hits_removed,
         "correct_hits_lost": figures.correct_hits_lost,
         "unsure_hits_lost": figures.unsure_hits_lost,
-        "saved_usd": figures.saved_usd,
+        **saving_keys(figures.savings),
     }

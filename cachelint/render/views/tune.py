@@ -1,26 +1,43 @@
 """The view of `tune`."""
 
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from cachelint.common.percentages import NOTHING, percent
 from cachelint.gate.check import Outcome
 from cachelint.log.window import show_time
 from cachelint.render.rates import RATE_HEADERS, rate_cells, rate_keys, rate_phrase
-from cachelint.render.view import Block, Cell, Lines, Paragraph, Span, Table, View
+from cachelint.render.savings import saving_keys, saving_notes, saving_phrase
+from cachelint.render.view import Block, Cell, Lines, NextCommand, Paragraph, Span, Table, View
 from cachelint.render.views.gate import check_keys
 from cachelint.render.views.replay import policy_notes
-from cachelint.render.words import counted, coverage_keys, coverage_line, coverage_warnings, number
+from cachelint.render.words import (
+    counted,
+    coverage_keys,
+    coverage_line,
+    coverage_warnings,
+    listing,
+    number,
+)
 from cachelint.tune.candidates import Candidate
+from cachelint.tune.gateway_advice import GatewayAdvice
+from cachelint.tune.proposal import Proposal
 from cachelint.tune.tune import Choice, Tuning
 
 _ROWS = 15
 
 
-def tune_view(result: Tuning, output: Path, gate_command: str) -> View:
+class Paths(NamedTuple):
+    policy: Path
+    candidate: Path
+    labels: Path | None
+
+
+def tune_view(result: Tuning, paths: Paths, command: NextCommand) -> View:
     since = f", from {show_time(result.tested_since)}" if result.tested_since else ""
     split = (
         f"Fitted on the first {counted(result.fitted_on, 'request')}. "
-        f"All figures are of the later {result.tested_on:,}{since}."
+        f"The figures are of a test on the later {result.tested_on:,}{since}."
     )
     hidden = len(result.choices) - _ROWS
     table = Table(
@@ -29,45 +46,106 @@ def tune_view(result: Tuning, output: Path, gate_command: str) -> View:
         f"The largest {_ROWS} of {len(result.choices):,} workloads" if hidden > 0 else "",
         frozenset({0, 1}),
     )
-    notes, sentence = _notes(result), _sentence(result, output)
+    notes, sentence = _notes(result), _sentence(result, paths.policy)
     blocks: list[Block] = [coverage_line(result.coverage), Paragraph(split), None, table, None]
-    blocks += [
-        *(Paragraph(Span(note, "dim")) for note in notes),
-        Paragraph(Span(sentence, "strong")),
-    ]
+    blocks += [Paragraph(Span(note, "dim")) for note in notes]
+    blocks.append(Paragraph(Span(sentence, "strong")))
     if result.supported:
-        blocks += [Paragraph("Hold every change to it with"), Lines([[f"  {gate_command}"]])]
+        gate = _gate_command(command, paths.policy, paths.labels, result.budget)
+        blocks += [Paragraph("Hold every change to it with"), Lines([[f"  {gate}"]])]
+    warnings = [*coverage_warnings(result.coverage), sentence]
+
+    candidate = None
+    if result.proposal:
+        candidate = _candidate_keys(result, result.proposal, paths, command)
+        commands = list(filter(None, [candidate["label_command"], candidate["gate_command"]]))
+        lines = Lines([[f"  {each}"] for each in commands])
+        blocks += [None, Paragraph(Span(candidate["summary"], "strong")), lines]
+        warnings += [candidate["summary"], *commands]
 
     records = [
         {"workload": each.name, "policy": _described(each.candidate), "requests": each.requests}
         | (rate_keys(each.rate) if each.rate else {"hits": 0})
         for each in result.choices
     ]
-    advice = result.gateway
+    later = {"requests": result.tested_on, "since": result.tested_since}
     document = coverage_keys(result.coverage) | {
         "supported": result.supported,
-        "output": str(output) if result.supported else None,
+        "output": str(paths.policy) if result.supported else None,
         "max_false_positive_rate": result.budget,
         "summary": sentence,
         "fitted_on": result.fitted_on,
-        "later": {"requests": result.tested_on, "since": result.tested_since}
-        | rate_keys(result.rate),
+        "refitted": result.is_refitted,
+        "later": later | rate_keys(result.rate) | saving_keys(result.savings),
         "fingerprint": rate_keys(result.fingerprint_rate),
         "policies_tested": result.policies_tested,
         "workloads": records,
         "checks": list(map(check_keys, result.checks)),
-        "gateway_settings": advice
-        and {
-            "preset": advice.preset.name,
-            "setting": advice.preset.threshold_setting,
-            "value": advice.preset.in_own_unit(advice.preset.threshold),
-            "cosine_similarity": advice.preset.threshold,
-            "keeps_budget": advice.keeps_budget,
-            "later": rate_keys(advice.later),
-        },
+        "gateway_settings": result.gateway and _gateway_keys(result.gateway),
+        "candidate": candidate,
         "notes": notes,
     }
-    return View(blocks, document, records, warnings=[*coverage_warnings(result.coverage), sentence])
+    return View(blocks, document, records, warnings=warnings)
+
+
+def _gate_command(command: NextCommand, policy: Path, labels: Path | None, budget: float) -> str:
+    flags = ["--policy", str(policy), "--max-false-positive-rate", f"{budget:g}"]
+    return command("gate", *flags, *(["--labels", str(labels)] if labels else []))
+
+
+def _gateway_keys(advice: GatewayAdvice) -> dict[str, Any]:
+    return {
+        "preset": advice.preset.name,
+        "setting": advice.preset.threshold_setting or "threshold",
+        "value": advice.preset.in_own_unit(advice.preset.threshold),
+        "cosine_similarity": advice.preset.threshold,
+        "keeps_budget": advice.keeps_budget,
+        "later": rate_keys(advice.later),
+    }
+
+
+def _candidate_keys(
+    result: Tuning, proposal: Proposal, paths: Paths, command: NextCommand
+) -> dict[str, Any]:
+    names = {each.workload: each.name for each in result.choices}
+    ways = {names.get(key, key): _described(each) for key, each in proposal.choice.items()}
+    labels = paths.labels or Path("labels.csv")
+    label_command = None
+    if proposal.outcome == Outcome.UNDECIDED:
+        flags = ["--policy", str(paths.candidate), "--count", str(proposal.labels_needed)]
+        flags += ["--labels" if paths.labels else "--output", str(labels)]
+        label_command = command("label", *flags)
+    to_read = labels if label_command else paths.labels
+    return {
+        "output": str(paths.candidate),
+        "workloads": [{"workload": name, "policy": way} for name, way in ways.items()],
+        "outcome": proposal.outcome,
+        "requests": proposal.requests,
+        **rate_keys(proposal.rate),
+        "estimated_false_positive_rate": proposal.estimated_rate,
+        **saving_keys(proposal.savings),
+        "summary": _candidate_sentence(proposal, ways, paths.candidate, result.budget),
+        "label_command": label_command,
+        "gate_command": _gate_command(command, paths.candidate, to_read, result.budget),
+    }
+
+
+def _candidate_sentence(proposal: Proposal, ways: dict[str, str], path: Path, budget: float) -> str:
+    hits = proposal.rate.hits
+    sentence = (
+        f"The best candidate beside the fingerprint is in {path}: "
+        f"{listing([f'{way} for {name}' for name, way in ways.items()])}. On the whole log it "
+        f"gets {counted(hits, 'hit')} ({percent(hits / proposal.requests)} of requests), and "
+        f"saves {saving_phrase(proposal.savings)}."
+    )
+    if proposal.outcome == Outcome.PASSED:
+        return f"{sentence} It passes the gate, at {rate_phrase(proposal.rate)}. Deploy it, with"
+    if proposal.outcome == Outcome.FAILED:
+        return f"{sentence} But it fails the gate, so do not deploy it. To see why, run"
+    return (
+        f"{sentence} A model estimates that {percent(proposal.estimated_rate)} are wrong, which "
+        f"proves nothing. To prove {percent(budget)}, label a sample, and then run the gate:"
+    )
 
 
 def _row(choice: Choice) -> list[Cell]:
@@ -91,38 +169,53 @@ def _sentence(result: Tuning, output: Path) -> str:
         check = next(each for each in result.checks if each.outcome != Outcome.PASSED)
         return (
             f"The evidence cannot support a budget of {percent(result.budget)}, even for the most "
-            f"careful policy, so nothing was written. {check.name}: {check.detail}"
+            f"careful policy, so {output} was not written. {check.name}: {check.detail}"
         )
     rate, plain = result.rate, result.fingerprint_rate
     return (
         f"Wrote {output}: {counted(rate.hits, 'hit')} ({percent(rate.hits / result.tested_on)} of "
         f"requests; fingerprint alone gets {plain.hits:,}), at a false-positive rate of "
-        f"{rate_phrase(rate)}."
+        f"{rate_phrase(rate)}. That saves {saving_phrase(result.savings)}."
     )
 
 
 def _notes(result: Tuning) -> list[str]:
     notes = []
     if not result.has_keys:
-        notes.append(
-            "With no answer keys, only repeats can be shown to be correct. Give --labels "
-            "to serve paraphrases too."
-        )
+        notes.append("With no answer keys, only repeats can be shown to be correct.")
+        if not result.proposal:
+            notes.append(
+                "No bolder candidate looked safe."
+                if result.sought_proposal
+                else "Drop --no-model for a candidate that serves paraphrases, or give --labels."
+            )
     if result.derived_keys is not None:
         notes.append("Requests whose fresh answers were equal were taken to deserve one answer.")
-    if result.supported and result.policies_tested > 1:
+    if result.policies_tested > 1:
         notes.append(
             f"{counted(result.policies_tested - 1, 'bolder policy', 'bolder policies')} "
             "did not pass on the later part."
         )
-    if (advice := result.gateway) is None:
-        return [
-            *notes,
-            "For the nearest settings of your own cache, name its preset with --policy.",
-        ]
+    if result.is_refitted:
+        total = result.fitted_on + result.tested_on
+        notes.append(f"After the test, the policy was refitted on all {total:,} requests.")
+    if result.coverage.uncached:
+        notes += saving_notes(result.savings)
+    if result.gateway:
+        return [*notes, *_own_cache_notes(result.gateway)]
+    if not result.coverage.uncached:
+        notes.append("For the nearest settings of your own cache, name it with --policy.")
+    return notes
+
+
+def _own_cache_notes(advice: GatewayAdvice) -> list[str]:
+    policy = advice.preset
+    setting = f"with a threshold of {policy.in_own_unit(policy.threshold):g}"
+    if policy.check in ("fingerprint", "identical"):
+        setting = "which has no threshold to set"
     figures = (
-        f"{advice.preset.name} alone, set like that, gets {counted(advice.later.hits, 'hit')} "
+        f"{policy.name} alone, {setting}, gets {counted(advice.later.hits, 'hit')} "
         f"at {rate_phrase(advice.later)}"
     )
     ending = "." if advice.keeps_budget else ": that is its nearest, and does not keep the budget."
-    return [*notes, *policy_notes(advice.preset), figures + ending]
+    return [*policy_notes(policy), figures + ending]

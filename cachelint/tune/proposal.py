@@ -1,0 +1,122 @@
+"""With no labels: the policy that looks best to the judge, for labels to prove or refute."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import polars as pl
+
+from cachelint.gate.budgets import Budgets, Verdicts, unread_rows
+from cachelint.gate.check import Outcome, worst
+from cachelint.gate.comparison import chance_wrong
+from cachelint.gate.evidence import labels_to_settle
+from cachelint.judge.judge import Judge
+from cachelint.judge.rates import Rate
+from cachelint.pipeline.policy import Policy
+from cachelint.replay.replay import serve
+from cachelint.replay.savings import Costs, Savings
+from cachelint.replay.trial import Trial
+from cachelint.tune.candidates import Candidate
+from cachelint.tune.selection import policy_of
+
+_THRESHOLDS = (0.7, 0.74, 0.78, 0.8, 0.82, 0.84, 0.86, 0.88, 0.9, 0.92, 0.94, 0.96, 0.98)
+# A few hundred labels can prove a budget only for a rate that is well within it.
+_SHARE_OF_BUDGET = 0.5
+_USUAL_LABELS = 300
+
+
+@dataclass(frozen=True)
+class Proposal:
+    policy: Policy
+    choice: Mapping[str, Candidate]
+    """By workload."""
+    requests: int
+    estimated_rate: float
+    rate: Rate
+    savings: Savings
+    outcome: Outcome
+    """Of the gate, with whatever labels were given."""
+    labels_needed: int
+
+
+class _Option(NamedTuple):
+    candidate: Candidate
+    hits: int
+    estimated_rate: float
+
+
+def propose(
+    tuned: Policy, blind: Judge, judge: Judge, rows: pl.DataFrame, budget: float, costs: Costs
+) -> Proposal | None:
+    """`tuned`, made bolder in the workloads that it leaves to the fingerprint.
+
+    `blind` chooses and has no verdicts on pairs, so that a sample of the choice can prove it.
+    """
+    open_rows = rows.filter(~pl.col("tuned_workload").is_in(list(tuned.workloads)))
+    if open_rows.is_empty():
+        return None
+    choice = _choice(_options(tuned, blind, open_rows), budget)
+    if not choice:
+        return None
+    policy = policy_of(tuned, choice)
+    served = serve(policy, judge, rows)
+    verdicts = Verdicts(served, unread_rows(served))
+    estimate = _estimated_rate(verdicts.hits)
+    hoped_for = replace(verdicts.rate, false_positive_rate=min(estimate, _SHARE_OF_BUDGET * budget))
+    needed = max(labels_to_settle(hoped_for, budget) or 0, _USUAL_LABELS)
+    if verdicts.rate.sampled >= needed:
+        needed = 2 * verdicts.rate.sampled
+    return Proposal(
+        policy,
+        choice,
+        len(rows),
+        estimate,
+        verdicts.rate,
+        costs.savings(rows["row"], verdicts.hits),
+        worst(verdicts.checks(Budgets(budget))),
+        min(needed, verdicts.rate.undecided + verdicts.rate.sampled),
+    )
+
+
+def _options(tuned: Policy, judge: Judge, rows: pl.DataFrame) -> dict[str, list[_Option]]:
+    """For each workload, what leaks nothing and serves more than the fingerprint does."""
+    workloads = rows.select("tuned_workload", hit="row")
+    repeats = Trial(tuned, judge, rows).run().pairs.join(workloads, on="hit")
+    repeats_in = dict(repeats["tuned_workload"].value_counts().iter_rows())
+    options = defaultdict(list)
+    settings = {"check": "none"}
+    runs = Trial(replace(tuned, **settings), judge, rows).sweep(_THRESHOLDS)  # type: ignore[arg-type]
+    judged = judge.judge_all([run.pairs for run in runs], -1)
+    for threshold, verdicts in zip(_THRESHOLDS, judged, strict=True):
+        groups = verdicts.join(workloads, on="hit").partition_by("tuned_workload", as_dict=True)
+        for (workload,), hits in groups.items():
+            if len(hits) > repeats_in.get(workload, 0) and not hits["exposes"].any():
+                candidate = Candidate(settings | {"threshold": threshold})
+                options[workload].append(_Option(candidate, len(hits), _estimated_rate(hits)))
+    return options
+
+
+def _choice(options: Mapping[str, list[_Option]], budget: float) -> dict[str, Candidate]:
+    """The most hits well within the budget or, if no workload has that, the least doubtful."""
+    choice = {}
+    for workload, found in options.items():
+        if safe := [each for each in found if each.estimated_rate <= _SHARE_OF_BUDGET * budget]:
+            choice[workload] = max(
+                safe, key=lambda each: (each.hits, each.candidate.caution)
+            ).candidate
+    if choice or not options:
+        return choice
+    safest = {
+        workload: min(found, key=lambda each: each.estimated_rate)
+        for workload, found in sorted(options.items())
+    }
+    workload = min(safest, key=lambda name: safest[name].estimated_rate)
+    return {workload: safest[workload].candidate} if safest[workload].estimated_rate < 0.5 else {}
+
+
+def _estimated_rate(verdicts: pl.DataFrame) -> float:
+    """The hits that were read stand for those past the model's budget. Others count as wrong."""
+    weight = pl.col("stands_for")
+    rate = (chance_wrong().fill_null(1) * weight).sum() / weight.sum()
+    return float(verdicts.select(rate.fill_nan(1)).item())
