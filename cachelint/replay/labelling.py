@@ -27,6 +27,8 @@ class Question:
     cached: str
     new: str
     answer: str
+    slot_values: tuple[str, ...] = ()
+    """To be masked if the texts leave the terminal."""
 
 
 class Labelling:
