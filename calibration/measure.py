@@ -34,7 +34,7 @@ def main(data: Path) -> None:
         embed = models.embedder(DEFAULT_EMBEDDER).embed
         cosine = (embed(first) * embed(second)).sum(axis=1)
         passages = list(map(differing_passages, first, second))
-        p_wrong = np.array(Verifier(models).p_wrong(passages, [False] * len(rows)))
+        p_wrong = np.array(Verifier(models).p_wrong(passages))
         says_wrong, says_correct = p_wrong >= WRONG_ABOVE, p_wrong <= CORRECT_BELOW
         print(
             f"| {name} | {len(rows)} | {roc_auc_score(wrong, -cosine):.2f} "

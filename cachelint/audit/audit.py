@@ -106,7 +106,9 @@ def audit_traffic(
             (
                 pairs.hit("request").is_null()
                 | pairs.hit("partial")
+                | pairs.origin("partial").fill_null(False)
                 | pairs.frame["reply"].is_null()
+                | pairs.where_answer(lambda answer: answer.partial)
                 | origin_is_blank
             ).sum()
         ),

@@ -96,7 +96,7 @@ def group_values(pairs: Pairs, name: str) -> pl.Series:
         case "age":
             age = pl.select(pl.when(pairs.frame["origin_known"]).then(pairs.age)).to_series()
             return _banded(age, _AGE_BANDS, "7 days and over")
-        case "hour" | "day":
+        case _ if name in TIME_BUCKETS:
             return pairs.hit("timestamp").dt.strftime(TIME_BUCKETS[name])
         case _:
             column = f"column:{name}"

@@ -72,7 +72,7 @@ def _finding(judgement: Judgement, rule: Rule) -> Finding | None:
     severity = rule.severity
     if not wrong.any() and not rule.explains:
         severity = Severity.NOTE
-    elif rule.topic == Topic.EMBEDDING and (verdicts["fit_basis"].filter(wrong) == "model").all():
+    elif rule.topic == Topic.EMBEDDING and verdicts["undecided"].filter(wrong).all():
         severity = Severity.WARNING
     models = pl.DataFrame([pairs.hit("model").filter(fired)]).drop_nulls().group_by("model").len()
     first_seen = pairs.hit("timestamp").filter(fired).min()

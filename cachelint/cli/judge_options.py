@@ -45,6 +45,13 @@ class JudgeOptions:
         list[str] | None,
         option("--strict", "A model, workload or class where every word counts.", "NAME"),
     ] = None
+    part: Annotated[
+        list[str] | None,
+        option("--part", "Overrule the role of a gap in a template.", "WORKLOAD:GAP=ROLE"),
+    ] = None
+    workload_name: Annotated[
+        list[str] | None, option("--workload-name", "Call a workload this.", "WORKLOAD=NAME")
+    ] = None
     lookup_cost: Annotated[
         float | None, option("--lookup-cost", "Of one lookup. Default: 0.00001.", "USD", min=0)
     ] = None
@@ -78,6 +85,8 @@ class JudgeOptions:
                 for name, span in pairs("--max-age", ages).items()
             },
             strict=tuple(self.strict or ()),
+            parts=pairs("--part", self.part),
+            workload_names=pairs("--workload-name", self.workload_name),
             lookup_cost=AuditSettings.lookup_cost if self.lookup_cost is None else self.lookup_cost,
             embedder=(self.embedder or AuditSettings.embedder) if is_local else None,
             use_model=not self.no_model,

@@ -1,4 +1,4 @@
-"""How two requests differ in their text. It needs no learned template, but uses one if there is."""
+"""How two requests differ, part by part. With no template, their whole texts are compared."""
 
 import re
 from functools import cached_property, lru_cache
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cachelint.request.canonical import Request
 from cachelint.templates.layout import JSON_MARK, Layout
-from cachelint.templates.templates import Extraction
+from cachelint.templates.parts import Extraction, Role, bare_values, is_in_system
 from cachelint.text.edits import Edit
 from cachelint.text.language import names_a_language
 from cachelint.text.passages import Passages, differing_passages
@@ -56,9 +56,33 @@ class Difference:
         self.ours, self.theirs = ours, theirs
         self.same_workload = ours.workload == theirs.workload
         self.payload_in_system = self.same_workload and ours.payload_in_system
-        self.text_differs = hit.question != origin.question or (
-            self.payload_in_system and ours.payload != theirs.payload
-        )
+
+    @cached_property
+    def has_parts(self) -> bool:
+        """One template tells the question of both from their slots and documents."""
+        return self.same_workload and bool(self.ours.text and self.theirs.text)
+
+    @cached_property
+    def slots(self) -> dict[str, tuple[str, str]]:
+        """The slots that differ. Where a template has no question, the user's slots are it."""
+        if self.ours.system_template != self.theirs.system_template:
+            return {}
+        return {
+            name: (value, other)
+            for name, value in self.ours.slots.items()
+            if (self.has_parts or is_in_system(name))
+            and (other := self.theirs.slots.get(name)) not in (None, value)
+        }
+
+    @property
+    def documents_differ(self) -> bool:
+        same_system = self.ours.system_template == self.theirs.system_template
+        return same_system and self.ours.documents != self.theirs.documents
+
+    @cached_property
+    def text_differs(self) -> bool:
+        """The question does, and not just the slots and documents around it."""
+        return self.texts[0] != self.texts[1]
 
     @property
     def turns_moved(self) -> bool:
@@ -71,19 +95,15 @@ class Difference:
 
     @property
     def payload_differs(self) -> bool:
-        """Some free text differs, and not just a short field or a stamp."""
-        return (
-            self.text_differs
-            and not self.only_stamps_differ
-            and not (
-                self.same_workload and self.ours.text and self.ours.payload == self.theirs.payload
-            )
-        )
+        """Some free text differs, and not just a stamp."""
+        return self.text_differs and not self.only_stamps_differ
 
     @cached_property
     def leaves(self) -> dict[str, tuple[list[str], list[str]]]:
         """The JSON leaves that differ, by path."""
-        if not (self.text_differs and self.ours.has_json and self.theirs.has_json):
+        if self.hit.question == self.origin.question:
+            return {}
+        if not (self.ours.has_json and self.theirs.has_json):
             return {}
         ours, theirs = (Layout.of(each.question).leaves() for each in (self.hit, self.origin))
         both = {path: (ours.get(path, []), theirs.get(path, [])) for path in ours | theirs}
@@ -91,34 +111,38 @@ class Difference:
 
     @cached_property
     def categories(self) -> dict[str, tuple[list[str], list[str]]]:
-        """The differing leaves that are a setting or a name, such as `targetLanguage`."""
+        """The short JSON fields that differ, where nothing is known to be the question."""
         return {
             path: values
             for path, values in self.leaves.items()
-            if not _STAMP_KEY.search(path)
-            and path not in self.ours.payload_slots
+            if not (self.has_parts or _STAMP_KEY.search(path))
             and all(_is_short(text) for side in values for text in side)
             and _folded(values[0]) != _folded(values[1])
         }
 
     @property
     def language_fields(self) -> list[str]:
+        """The slots and fields that name one language in the hit, and another in its origin."""
+        slots = {name: tuple(map(bare_values, values)) for name, values in self.slots.items()}
         return [
-            path
-            for path, values in self.categories.items()
-            if _LANGUAGE_KEY.search(path)
-            or all(side and names_a_language(side[0]) for side in values)
+            name
+            for name, (ours, theirs) in (slots | self.categories).items()
+            if _folded(ours) != _folded(theirs)
+            and (
+                _LANGUAGE_KEY.search(name)
+                or all(side and names_a_language(side[0]) for side in (ours, theirs))
+            )
         ]
 
     @cached_property
     def texts(self) -> tuple[str, str]:
-        """The hit's and the origin's text, without a JSON scaffold that they share."""
-        if self.payload_in_system and self.hit.question == self.origin.question:
-            return self.ours.text, self.theirs.text
-        if not self.leaves:
+        """What the hit and its origin asked, with no template text around it."""
+        if self.has_parts and self._parts_explain_it:
+            return self._asked(self.ours, 0), self._asked(self.theirs, 1)
+        parts = [values for path, values in self.leaves.items() if not _STAMP_KEY.search(path)]
+        if not parts:
             return self.hit.question, self.origin.question
         prose = [Layout.of(each.question).prose for each in (self.hit, self.origin)]
-        parts = [values for path, values in self.leaves.items() if not _STAMP_KEY.search(path)]
         if prose[0] != prose[1]:
             parts.append(([prose[0].replace(JSON_MARK, "\n")], [prose[1].replace(JSON_MARK, "\n")]))
         first, second = (
@@ -126,25 +150,56 @@ class Difference:
         )
         return first, second
 
+    @property
+    def _parts_explain_it(self) -> bool:
+        """Two messages can also differ in nothing but the layout of their template."""
+        ours, theirs = self.ours, self.theirs
+        in_message = {name for name in self.slots if not is_in_system(name)}
+        return (
+            self.hit.question == self.origin.question
+            or bool(in_message)
+            or (ours.text, ours.instructions) != (theirs.text, theirs.instructions)
+            or (ours.documents != theirs.documents and ours.frame == theirs.frame)
+            or any(ours.roles.get(path) == Role.DOCUMENTS for path in self.leaves)
+        )
+
+    def _asked(self, parts: Extraction, side: int) -> str:
+        """The question, after any instruction or unknown field that differs."""
+        differing = self.ours.instructions != self.theirs.instructions
+        unknown = (
+            text
+            for path, values in self.leaves.items()
+            if path not in self.ours.roles and path not in self.theirs.roles
+            for text in values[side]
+        )
+        return "\n".join([*(parts.instructions if differing else ()), *unknown, parts.text])
+
     @cached_property
     def only_stamps_differ(self) -> bool:
-        return self.text_differs and without_stamps(self.texts[0]) == without_stamps(self.texts[1])
+        if self.leaves and not self.has_parts and all(map(_STAMP_KEY.search, self.leaves)):
+            ours, theirs = (Layout.of(each.question).prose for each in (self.hit, self.origin))
+            return ours == theirs
+        ours, theirs = self.texts
+        return ours != theirs and without_stamps(ours) == without_stamps(theirs)
 
     @property
     def payloads(self) -> tuple[str, str]:
         """What to compare for shared wording."""
-        if self.same_workload and self.ours.text and self.theirs.text:
-            return self.ours.text, self.theirs.text
-        return self.texts
+        return (self.ours.text, self.theirs.text) if self.has_parts else self.texts
 
     @cached_property
     def passages(self) -> Passages:
         return differing_passages(*self.texts)
 
     @cached_property
-    def flip(self) -> str | None:
+    def edit(self) -> Edit | None:
+        """Of texts that differ in one passage."""
         passages = self.passages.pairs
-        return Edit.between(*passages[0]).flip if len(passages) == 1 else None
+        return Edit.between(*passages[0]) if len(passages) == 1 else None
+
+    @property
+    def flip(self) -> str | None:
+        return self.edit.flip if self.edit else None
 
     @cached_property
     def shared_start(self) -> str:
@@ -155,9 +210,10 @@ class Difference:
         system, question = self.hit.system_text, self.hit.question
         system_tokens = _count(system)
         total = min(_WINDOW_TOKENS, system_tokens + _count(question))
+        same_template = self.ours.system_template == self.theirs.system_template
         shared_system = (
             system_tokens
-            if system == self.origin.system_text
+            if same_template and not self.payload_in_system
             else _count(shared_start(system, self.origin.system_text))
         )
         if self.leaves or (self.same_workload and self.ours.has_scaffold):

@@ -1,7 +1,7 @@
 """The one judge of every command: labels, then sameness, then rules, then a local model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from operator import or_
 from typing import TYPE_CHECKING, Any
@@ -9,20 +9,23 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from cachelint.errors import InputError
+from cachelint.judge.evidence.evidence import Evidence
+from cachelint.judge.fit import CORRECT, UNSURE, WRONG, Ruling, fit_of
 from cachelint.judge.llm_labels import ask_llm
-from cachelint.judge.model_tier import read_with_model
 from cachelint.judge.pairs import Pairs, Skip
 from cachelint.judge.rule import Outcome, Rule, Topic, all_rules
 from cachelint.judge.settings import AuditSettings
 from cachelint.labels.labels import Labels
-from cachelint.labels.sampling import band, draw
+from cachelint.labels.sampling import draw
 from cachelint.log.traffic import Traffic
 from cachelint.models.models import Models
+from cachelint.templates.corrections import Corrections
 
 if TYPE_CHECKING:
     from cachelint.models.llm import LanguageModel
 
-CORRECT, WRONG, UNSURE = "correct", "wrong", "unsure"
+__all__ = ["CORRECT", "UNSURE", "WRONG", "Judge", "Judgement"]
+
 _RUNS_A_STRATUM = 5
 _MISMATCH_TOPICS = (Topic.KEY, Topic.EMBEDDING)
 
@@ -49,7 +52,11 @@ class Judgement:
 
 class Judge:
     def __init__(self, traffic: Traffic, settings: AuditSettings, models: Models) -> None:
+        corrections = Corrections.parse(settings.parts, settings.workload_names)
+        if corrections != traffic.corrections:
+            traffic = replace(traffic, corrections=corrections)
         self.traffic = traffic
+        self.evidence = Evidence(traffic)
         self.settings = settings
         self.models = models
         self.labels = Labels.of_log(settings.labels, traffic.rows)
@@ -112,7 +119,7 @@ class Judge:
 
         `model_reads` keeps the model to some of the pairs.
         """
-        pairs = Pairs(frame, self.traffic, self.settings, self.models, strata)
+        pairs = Pairs(frame, self.traffic, self.settings, self.models, self.evidence, strata)
         label = self.labels.of_pairs(frame, logged, trust_llm)
         outcomes: dict[str, Outcome] = {}
         skipped: dict[str, str] = {}
@@ -131,16 +138,13 @@ class Judge:
             return reduce(or_, (getattr(outcomes[rule.id], firmness) for rule in rules), pairs.none)
 
         deciding = [rule for rule in all_rules() if not rule.explains]
-        if not explain and not label["label"].has_nulls() and not label["sample_weight"].count():
+        all_labelled = not (label["label"].has_nulls() or label["sample_weight"].count())
+        if all_labelled and not explain and not self.labels.are_untied:
             deciding = [rule for rule in deciding if rule.topic not in _MISMATCH_TOPICS]
         run(deciding)
-        verdicts = _fit(
-            pairs,
-            ~pairs.none if model_reads is None else model_reads,
-            label,
-            fired("wrong", *_MISMATCH_TOPICS),
-            fired("unsure", *_MISMATCH_TOPICS),
-        )
+        ruling = Ruling(*(fired(firmness, *_MISMATCH_TOPICS) for firmness in Ruling._fields))
+        self.labels.refuse_if_contradicted(frame, label["label"], ruling.wrong)
+        verdicts = fit_of(pairs, label, ruling, ~pairs.none if model_reads is None else model_reads)
         verdicts = verdicts.with_columns(
             exposes=fired("wrong", Topic.SCOPE) | outcomes["personal-data-served"].wrong,
             maybe_leak=fired("unsure", Topic.SCOPE),
@@ -160,74 +164,6 @@ class Judge:
                     pairs.mismatched, verdicts["fit"] == UNSURE
                 )
         return Judgement(_concluded(verdicts, outcomes), pairs, outcomes, skipped)
-
-
-def _fit(
-    pairs: Pairs,
-    model_reads: pl.Series,
-    label: pl.DataFrame,
-    ruled_wrong: pl.Series,
-    ruled_unsure: pl.Series,
-) -> pl.DataFrame:
-    comparable = pairs.hit("request").is_not_null() & pairs.origin("request").is_not_null()
-    # A sampled pair stands for others, so it is scored like them.
-    unsettled = label["label"].is_null() | label["sample_weight"].is_not_null()
-    read = read_with_model(
-        pairs, unsettled & comparable & ~ruled_wrong & pairs.text_differs & model_reads
-    )
-    is_whole = (
-        comparable
-        & pairs.frame["origin_known"]
-        & ~(pairs.hit("partial") | pairs.origin("partial")).fill_null(False)
-    )
-    table = pairs.frame.drop("reply").with_columns(
-        *read,
-        *label,
-        can_be_labelled=unsettled & is_whole,
-        ruled_wrong=ruled_wrong,
-        same=comparable & ~pairs.text_differs,
-        can_be_correct=~ruled_unsure
-        & is_whole
-        & ~pairs.where_different(lambda each: each.turns_moved),
-    )
-    tiers = [
-        (pl.col("label"), CORRECT, "label"),
-        (~pl.col("label"), WRONG, "label"),
-        (pl.col("ruled_wrong"), WRONG, "rule"),
-        (pl.col("same") & pl.col("can_be_correct"), CORRECT, "identical"),
-        (pl.col("model_says") == WRONG, WRONG, "model"),
-        ((pl.col("model_says") == CORRECT) & pl.col("can_be_correct"), CORRECT, "model"),
-        (pl.col("p_wrong").is_not_null(), UNSURE, "model"),
-        (pl.lit(True), UNSURE, "rule"),
-    ]
-    table = table.with_columns(
-        fit=pl.coalesce(pl.when(test).then(pl.lit(verdict)) for test, verdict, _ in tiers),
-        fit_basis=pl.coalesce(pl.when(test).then(pl.lit(basis)) for test, _, basis in tiers),
-    )
-    is_wrong, is_labelled = (pl.col("fit") == WRONG).cast(pl.Float64), pl.col("label").is_not_null()
-    is_open = (
-        pl.col("can_be_labelled")
-        & ~pl.col("ruled_wrong")
-        & ~(pl.col("same") & pl.col("can_be_correct"))
-    )
-    estimated = pl.when(~is_labelled).then("share_in_stratum")
-    weight = pl.when(is_open).then("sample_weight")
-    # A sample from one day of a longer log stands for no more hits than it was drawn from.
-    drawn_from = weight.sum() + 3 * (weight * (weight - 1)).sum().sqrt()
-    return table.select(
-        *("hit", "origin", "origin_known", "fit", "stands_for"),
-        fit_basis=pl.when(is_labelled).then("label_basis").otherwise("fit_basis"),
-        p_wrong=pl.coalesce(
-            pl.when(~is_labelled).then("p_wrong"), pl.when(pl.col("fit") != UNSURE).then(is_wrong)
-        ),
-        expected_wrong=pl.coalesce(estimated, is_wrong),
-        past_budget=estimated.is_not_null(),
-        undecided=(pl.col("fit") == UNSURE) | (pl.col("fit_basis") == "model"),
-        band=pl.when(is_open).then(band(pl.col("p_wrong"))),
-        sample_weight=weight,
-        sample_wrong=~pl.col("label"),
-        covered_share=(drawn_from / is_open.sum()).clip(0, 1),
-    )
 
 
 def _concluded(verdicts: pl.DataFrame, outcomes: dict[str, Outcome]) -> pl.DataFrame:

@@ -26,7 +26,8 @@ def ask_llm(
     )
     with pairs.models.progress(f"Asking {llm.model}", len(places)) as advance, suppress(OutOfCalls):
         for origin, hit in numbers:
-            label = llm.same_answer(transcript(requests[origin]), transcript(requests[hit]))
+            cached, new = transcript(requests[origin]), transcript(requests[hit])
+            label = llm.same_answer(cached, new, pairs.traffic.slot_values(origin, hit))
             yield label, f"{BY_LLM} by {llm.model}"
             advance(1)
 

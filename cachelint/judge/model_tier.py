@@ -1,69 +1,108 @@
-"""The judge's last tier: a local model reads what the rules left open, within a budget."""
+"""The judge's last tier: local models read what the rules left open, within a budget."""
 
 import numpy as np
 import polars as pl
 
 from cachelint.judge.pairs import Pairs
-from cachelint.models.verifier import CORRECT_BELOW, WRONG_ABOVE, Verifier
+from cachelint.judge.scoring import Score, scores
+from cachelint.models.verifier import CORRECT_BELOW, WRONG_ABOVE
 
 _SEED = 0
 _STRATUM = ("workload", "stratum")
+_CASE = ("number", "reply", "strictness", "open")
 # A sweep forms many pairs that no cache served. A few of them are enough to draw its curves.
 _SWEEP_DIVISOR = 25
+_FALSE_SHARE_OF_CALLS = 0.2
+# Of right pairs, about this times (1 - p) score above p, in the sets of docs/numbers.md.
+_RIGHT_PAIRS_TAIL = 0.5
+_SCORE_TYPES = {"p_wrong": pl.Float64, "is_of_pair_alone": pl.Boolean, "contested": pl.Boolean}
 
 
 def read_with_model(pairs: Pairs, undecided: pl.Series) -> pl.DataFrame:
     """For each pair `p_wrong` and `model_says` or, past the budget, `share_in_stratum`."""
+    to_read = undecided & pairs.settings.use_model
     table = pl.DataFrame(
         {
             "number": pairs.difference_number,
+            "reply": pairs.frame["reply"],
+            "strictness": pairs.strictness(to_read),
+            "open": to_read,
             "workload": pairs.workload,
             "stratum": pairs.strata,
-            "open": undecided,
         }
-    ).with_columns(strict=False, p_wrong=pl.lit(None, pl.Float64))
-    use_model = pairs.settings.use_model and undecided.any()
-    if use_model:
-        table = table.with_columns(strict=pairs.exacting(undecided) | pairs.marked_strict)
-        distinct = (
-            table.filter("open")
-            .group_by("number", "workload", "strict", maintain_order=True)
-            .agg(pl.col("stratum").min(), hits=pl.len())
-        )
-        budget, served = pairs.settings.max_model_pairs, pl.col("stratum") == 0
-        chosen = pl.concat(
-            [
-                _stratified_sample(distinct.filter(served), budget),
-                _stratified_sample(distinct.filter(~served), budget // _SWEEP_DIVISOR),
-            ]
-        )
-        scores = Verifier(pairs.models).p_wrong(
-            [pairs.differences[at].passages for at in chosen["number"]], chosen["strict"].to_list()
-        )
-        scored = chosen.select(
-            "number", "strict", open=True, p_wrong=pl.Series(scores, dtype=pl.Float64)
-        )
-        table = table.drop("p_wrong").join(
-            scored, on=["number", "strict", "open"], how="left", maintain_order="left"
-        )
+    ).with_row_index("pair")
+    chosen = _within_budget(table, pairs.settings.max_model_pairs)
+    found: list[Score] = []
+    if len(chosen):
+        hits = [pairs.served(at) for at in chosen["pair"]]
+        found = scores(hits, chosen["strictness"].to_list(), pairs.models)
+    scored = chosen.select(_CASE).hstack(pl.DataFrame(found, _SCORE_TYPES, orient="row"))
+    flips = [pairs.differences[at].flip for at in chosen["number"]]
+    scored = scored.with_columns(flip=pl.Series(flips, dtype=pl.String)).unique(_CASE)
+    table = table.join(scored, _CASE, "left", nulls_equal=True, maintain_order="left")
+    return _with_unread(table.with_columns(model_says=_verdict()))
+
+
+def _within_budget(table: pl.DataFrame, budget: int) -> pl.DataFrame:
+    """One row for each distinct case that the models are to read."""
+    distinct = (
+        table.filter("open")
+        .group_by(*_CASE, "workload", maintain_order=True)
+        .agg(pl.col("pair").first(), pl.col("stratum").min(), hits=pl.len())
+    )
+    served = pl.col("stratum") == 0
+    return pl.concat(
+        [
+            _stratified_sample(distinct.filter(served), budget),
+            _stratified_sample(distinct.filter(~served), budget // _SWEEP_DIVISOR),
+        ]
+    )
+
+
+def _verdict() -> pl.Expr:
     p_wrong = pl.col("p_wrong")
-    # A pair's chance to be read went by its hits, so here each counts once.
-    once = p_wrong.is_not_null() / pl.len().over(*_STRATUM, "number", "open")
-    table = table.with_columns(once=once, unread=pl.col("open") & p_wrong.is_null() & use_model)
-    read, unread = pl.col("once").sum(), pl.col("unread")
-    share = (pl.col("once").filter(p_wrong >= WRONG_ABOVE).sum() / read).fill_nan(None)
-    return table.select(
-        p_wrong,
-        model_says=pl.when(p_wrong >= WRONG_ABOVE)
+    stands_out = ~pl.col("is_of_pair_alone") | _stands_out(p_wrong)
+    return (
+        pl.when(p_wrong >= WRONG_ABOVE, stands_out)
         .then(pl.lit("wrong"))
-        .when(p_wrong <= CORRECT_BELOW)
-        .then(pl.lit("correct")),
+        .when(p_wrong <= CORRECT_BELOW, ~pl.col("contested"))
+        .then(pl.lit("correct"))
+    )
+
+
+def _stands_out(p_wrong: pl.Expr) -> pl.Expr:
+    """Are there far more such scores than right pairs alone would give? (Benjamini-Hochberg.)
+
+    Among thousands of good paraphrases, a few hundred score high by mistake.
+    """
+    peers = [*_STRATUM, "flip"]
+    by_chance = _RIGHT_PAIRS_TAIL * (1 - p_wrong) * p_wrong.count().over(peers)
+    as_high = p_wrong.rank("max", descending=True).over(peers)
+    passes = by_chance <= _FALSE_SHARE_OF_CALLS * as_high
+    return p_wrong >= pl.when(passes).then(p_wrong).min().over(peers)
+
+
+def _with_unread(table: pl.DataFrame) -> pl.DataFrame:
+    """Let the pairs that were read speak for those of their stratum that were not."""
+    is_read = pl.col("p_wrong").is_not_null()
+    # A pair's chance to be read went by its hits, so here each counts once.
+    table = table.with_columns(
+        once=is_read / pl.len().over(*_STRATUM, *_CASE), unread=pl.col("open") & ~is_read
+    )
+    once, unread = pl.col("once"), pl.col("unread")
+    share_wrong = (once.filter(pl.col("model_says") == "wrong").sum() / once.sum()).fill_nan(None)
+    unread_for_each_read = (unread.sum() / once.sum()).over(_STRATUM)
+    return table.select(
+        "p_wrong",
+        "model_says",
         share_in_stratum=pl.when(unread).then(
-            pl.coalesce(share.over(_STRATUM), share.over("workload"), share, 0.0)
+            pl.coalesce(share_wrong.over(_STRATUM), share_wrong.over("workload"), share_wrong, 0.0)
         ),
-        stands_for=pl.when(read.over(_STRATUM) > 0)
-        .then(~unread + pl.col("once") * (unread.sum() / read).over(_STRATUM))
-        .otherwise(1.0),
+        stands_for=pl.when(once.sum().over(_STRATUM) == 0)
+        .then(1.0)
+        .when(unread)
+        .then(0.0)
+        .otherwise(1 + once * unread_for_each_read),
     )
 
 

@@ -1,22 +1,31 @@
 """Hits beside their origins: the evidence that every rule reads."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import polars as pl
 
 from cachelint.judge.difference import Difference
+from cachelint.judge.evidence.documents import Support
+from cachelint.judge.evidence.evidence import Evidence, WorkloadEvidence
+from cachelint.judge.evidence.fresh import whole_answer
+from cachelint.judge.evidence.slots import Reach
+from cachelint.judge.evidence.values import Carried, carried_values
 from cachelint.judge.settings import STRICT_CLASSES, AuditSettings
-from cachelint.judge.unrelated import find_unrelated
+from cachelint.judge.unrelated import Relation, relations
 from cachelint.log.traffic import Traffic
 from cachelint.models.models import Models
 from cachelint.models.token_window import TokenWindow
-from cachelint.pipeline.exacting import is_exacting
 from cachelint.request.canonical import Answer, Request
+from cachelint.templates.parts import Role
 from cachelint.text.personal_data import MAY_HOLD, Found, find_personal_data
 
 _DISTINCTIVE_ANSWER_BYTES = 40
+_MARKED_STRICTNESS = 0.75
+
+Result = TypeVar("Result")
 
 
 class Skip(Exception):
@@ -56,6 +65,25 @@ def replayed_pairs(traffic: Traffic, hits: Any, origins: Any) -> pl.DataFrame:
     )
 
 
+class Served(NamedTuple):
+    """A hit whose request is not its origin's, with all that can speak for or against it."""
+
+    difference: Difference
+    answer: str | None
+    evidence: WorkloadEvidence
+
+
+@dataclass(frozen=True)
+class Results(Generic[Result]):
+    """What a test found, once for each distinct case, and the case of each pair."""
+
+    results: list[Result]
+    numbers: pl.Series
+
+    def where(self, test: Callable[[Result], object]) -> pl.Series:
+        return _tested(self.numbers, None, lambda at: test(self.results[at]))
+
+
 class Pairs:
     """Every method gives one value a pair. A test is false wherever its evidence is missing."""
 
@@ -65,12 +93,14 @@ class Pairs:
         traffic: Traffic,
         settings: AuditSettings,
         models: Models,
+        evidence: Evidence,
         strata: pl.Series | None = None,
     ) -> None:
         self.frame = frame
         self.traffic = traffic
         self.settings = settings
         self.models = models
+        self.evidence = evidence
         self.strata = self.none.cast(pl.UInt32) if strata is None else strata
         """0 for the pairs that a cache really served. Those of a sweep go by how close they are."""
         self.mismatched = self.none
@@ -106,6 +136,7 @@ class Pairs:
     @cached_property
     def marked_strict(self) -> pl.Series:
         names = [*STRICT_CLASSES, *self.settings.strict]
+        names += [each.id for each in self.traffic.workload_list if any(map(each.is_called, names))]
         marks = (
             self.hit("content_class").str.to_lowercase(),
             self.hit("content_class"),
@@ -116,13 +147,24 @@ class Pairs:
             pl.any_horizontal(each.is_in(names).fill_null(False) for each in marks)
         ).to_series()
 
-    def exacting(self, among: pl.Series) -> pl.Series:
-        traffic = self.traffic
-        return _tested(
-            self.hit("request"),
-            among,
-            lambda at: is_exacting(traffic.requests[at], traffic.extractions[at]),
-        )
+    @cached_property
+    def app(self) -> pl.Series:
+        """Whose fresh answers speak for each pair. A hit's own model may be an alias."""
+        apps = self.evidence.apps
+        return apps.gather(self.frame["origin"]).fill_null(apps.gather(self.frame["hit"]))
+
+    def strictness(self, among: pl.Series) -> pl.Series:
+        """The chance that other wording alone changes the answer. Zero outside `among`."""
+        learned = {
+            app: self.evidence.of_app(app).strictness.chance
+            for app in self.app.filter(among).drop_nulls().unique()
+        }
+        chance = self.app.replace_strict(learned, default=0.0, return_dtype=pl.Float64)
+        marked = self.marked_strict * _MARKED_STRICTNESS
+        return pl.select(pl.max_horizontal(chance, marked) * among).to_series()
+
+    def is_strict(self, among: pl.Series) -> pl.Series:
+        return self.strictness(among) > 0
 
     @cached_property
     def text_differs(self) -> pl.Series:
@@ -133,10 +175,76 @@ class Pairs:
         return self.where_different(lambda each: each.hit.settings != each.origin.settings)
 
     @cached_property
-    def unrelated(self) -> pl.Series:
+    def context_differs(self) -> pl.Series:
+        """In a slot or in the documents."""
+        return self.where_different(lambda each: each.slots or each.documents_differ)
+
+    @cached_property
+    def relation(self) -> pl.Series:
+        """A `Relation` for each pair whose requests differ."""
         typical = set(self.difference_number.filter(self.strata == 0).drop_nulls())
-        unrelated = find_unrelated(self.differences, typical)
-        return _tested(self.difference_number, None, unrelated.__getitem__)
+        found = pl.Series(relations(self.differences, typical), dtype=pl.UInt8)
+        return found.gather(self.difference_number).fill_null(Relation.RELATED)
+
+    @property
+    def unrelated(self) -> pl.Series:
+        return self.relation >= Relation.LIKELY_UNRELATED
+
+    @cached_property
+    def reaches(self) -> Results[dict[str, Reach]]:
+        """For each slot that differs, whether it reaches the answer."""
+
+        def reach(served: Served) -> dict[str, Reach]:
+            difference, answer, evidence = served
+            return {
+                name: evidence.slot(name).reach(*values, difference.texts[0], answer)
+                for name, values in difference.slots.items()
+                if difference.ours.roles[name] != Role.HARMLESS
+                or (answer and evidence.slot(name).carried(*values, answer))
+            }
+
+        return self.examine(reach, self.where_different(lambda each: each.slots))
+
+    @cached_property
+    def supports(self) -> Results[Support]:
+        """Whether the hit's documents support the answer, where they differ from the origin's."""
+
+        def support(served: Served) -> Support:
+            difference, answer, evidence = served
+            ours, theirs = difference.ours.documents, difference.theirs.documents
+            return evidence.documents.support(ours, theirs, answer)
+
+        return self.examine(support, self.where_different(lambda each: each.documents_differ))
+
+    @cached_property
+    def carried(self) -> Results[Carried | None]:
+        def carried(served: Served) -> Carried | None:
+            difference, answer, evidence = served
+            return carried_values(difference, answer, evidence.fresh) if answer else None
+
+        return self.examine(carried, self.difference_number.is_not_null())
+
+    def served(self, at: int) -> Served:
+        """The pair in this place, whose two requests must differ."""
+        reply = self.frame["reply"][at]
+        return Served(
+            self.differences[self.difference_number[at]],
+            None if reply is None else whole_answer(self.traffic.answers[reply]),
+            self.evidence.of_app(self.app[at]),
+        )
+
+    def examine(self, test: Callable[[Served], Result], among: pl.Series) -> Results[Result]:
+        """Run `test` once for each distinct difference and answer."""
+        columns = [self.difference_number, self.frame["reply"], self.app]
+        firsts, numbers = _distinct_cases(columns, among & self.difference_number.is_not_null())
+        return Results([test(self.served(at)) for at in firsts], numbers)
+
+    def where_values(
+        self, test: Callable[..., object], columns: list[pl.Series], among: pl.Series
+    ) -> pl.Series:
+        """Run `test` once for each distinct row of these columns."""
+        firsts, numbers = _distinct_cases(columns, among)
+        return _tested(numbers, None, lambda at: test(*(each[firsts[at]] for each in columns)))
 
     def token_window(self) -> TokenWindow:
         if not self.settings.use_model:
@@ -182,21 +290,16 @@ class Pairs:
     ) -> pl.Series:
         """A test on the hit's request, the origin's and the answer together."""
         requests, answers = self.traffic.requests, self.traffic.answers
-        places = among.arg_true()
-        triples = self._requests.with_columns(self.frame["reply"])[places]
-        results = {
-            (hit, origin, reply): hit is not None
-            and bool(
-                test(
-                    requests[hit],
-                    None if origin is None else requests[origin],
-                    None if reply is None else answers[reply],
-                )
+
+        def passes(hit: int, origin: int | None, reply: int | None) -> object:
+            return test(
+                requests[hit],
+                None if origin is None else requests[origin],
+                None if reply is None else answers[reply],
             )
-            for hit, origin, reply in triples.unique().iter_rows()
-        }
-        found = pl.Series([results[triple] for triple in triples.iter_rows()], dtype=pl.Boolean)
-        return self.none.clone().scatter(places.filter(found), True)
+
+        columns = [self._requests["hit"], self._requests["origin"], self.frame["reply"]]
+        return self.where_values(passes, columns, among & columns[0].is_not_null())
 
     def answer_matches(self, pattern: str) -> pl.Series:
         numbers, texts = self._answer_texts
@@ -252,6 +355,14 @@ class Pairs:
         return numbers, pl.Series(
             [self.traffic.requests[at].question for at in numbers], dtype=pl.String
         )
+
+
+def _distinct_cases(columns: list[pl.Series], among: pl.Series) -> tuple[list[int], pl.Series]:
+    """The first pair of each distinct case, and the case of each pair."""
+    table = pl.DataFrame({str(at): column for at, column in enumerate([among, *columns])})
+    first = pl.when(among).then(pl.col("index").min().over(table.columns))
+    firsts = table.with_row_index().select(first).to_series()
+    return firsts.drop_nulls().unique().sort().to_list(), firsts.rank("dense") - 1
 
 
 def _tested(

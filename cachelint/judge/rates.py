@@ -6,10 +6,13 @@ from dataclasses import dataclass
 import polars as pl
 from scipy.special import betaincinv
 
+from cachelint.judge.fit import ESTIMATED_BASES
 from cachelint.labels.estimates import Estimate, estimate
 
 CONFIDENCE = 0.95
-_BASES = ("label", "identical", "rule", "model", "llm")
+WORST_FALSE_ALARM_RATE = 0.3
+"""Above the share of right pairs that the judge called wrong in any set of docs/numbers.md."""
+_BASES = ("label", "identical", "rule", "answers", "model", "llm")
 
 
 def clopper_pearson(
@@ -37,10 +40,12 @@ class Rate:
     interval: tuple[float, float] | None
     basis: str
     known_mismatched: int
-    """By a label or a rule. The interval's lower end counts these."""
+    """By a label or a rule. The interval's lower end counts these in full."""
     undecided: int
     """Not known either way, whatever the model thinks. Its upper end counts these too."""
     past_budget: int
+    estimated_wrong: int
+    """Of `wrong`, those that nothing but an estimate makes so."""
     sampled: int
     """Labels that stand for undecided hits too."""
 
@@ -87,6 +92,9 @@ def _counts() -> dict[str, pl.Expr]:
         "bases": basis.filter(fit != "unsure").unique().str.join(" "),
         "known_mismatched": (known & (fit == "wrong")).sum(),
         "undecided": (~known).sum(),
+        "estimated_wrong": (
+            (pl.col("verdict") == "wrong") & pl.col("basis").is_in(ESTIMATED_BASES)
+        ).sum(),
         "past_budget": pl.col("past_budget").sum(),
         "sampled": pl.col("sample_weight").count(),
     }
@@ -95,9 +103,14 @@ def _counts() -> dict[str, pl.Expr]:
 def _rate(sample: Estimate | None, expected: float, bases: str, **counts: int) -> Rate:
     hits, known = counts["hits"], counts["known_mismatched"]
     interval = clopper_pearson(known, known + counts["undecided"], hits) if hits else None
+    if interval:
+        estimated = _surely_wrong(counts["mismatched"] - known, counts["undecided"])
+        interval = clopper_pearson(known + estimated, hits, hits)[0], interval[1]
     if sample and interval:
         expected += (sample.low_centre + sample.high_centre) / 2 - sample.model_share
-        widest, narrowed = interval, _with_sample(sample, known, counts["undecided"], hits)
+        # Labels know better than the judge's estimates.
+        widest = clopper_pearson(known, known + counts["undecided"], hits)
+        narrowed = _with_sample(sample, known, counts["undecided"], hits)
         interval = max(widest[0], narrowed[0]), min(widest[1], narrowed[1])
     return Rate(
         **counts,
@@ -105,6 +118,12 @@ def _rate(sample: Estimate | None, expected: float, bases: str, **counts: int) -
         interval=interval,
         basis="+".join(basis for basis in _BASES if basis in bases.split()) or "none",
     )
+
+
+def _surely_wrong(called: int, undecided: int) -> float:
+    """How many of the hits called wrong on an estimate are left, after the worst false alarms."""
+    least_share = clopper_pearson(called, called, undecided)[0]
+    return undecided * max(least_share - WORST_FALSE_ALARM_RATE, 0) / (1 - WORST_FALSE_ALARM_RATE)
 
 
 def _with_sample(sample: Estimate, known: int, undecided: int, hits: int) -> tuple[float, float]:

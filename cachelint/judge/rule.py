@@ -3,10 +3,10 @@
 import importlib
 import pkgutil
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum, StrEnum
 from functools import cache
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import polars as pl
 
@@ -51,18 +51,24 @@ class Outcome:
     """These can no longer be called correct."""
     noted: pl.Series = field(default_factory=pl.Series)
     """These are reported, and keep their verdict."""
+    likely: pl.Series = field(default_factory=pl.Series)
+    """Evidence short of proof. These are wrong, as an estimate, unless a model says otherwise."""
     detail: str = ""
     """Figures and names, never a prompt. With a detail, a finding stands even without hits."""
 
     def filled(self, none: pl.Series) -> "Outcome":
         """With a value for every pair, also in the parts that the rule left out."""
-        wrong, unsure, noted = (
-            each if len(each) else none for each in (self.wrong, self.unsure, self.noted)
-        )
-        return Outcome(wrong, unsure, noted, self.detail)
+        parts = {name: value for name, value in vars(self).items() if name != "detail"}
+        missing: dict[str, Any] = {name: none for name in parts if not len(parts[name])}
+        return replace(self, **missing)
 
     def within(self, wrong: pl.Series, unsure: pl.Series) -> "Outcome":
-        return Outcome(self.wrong & wrong, self.unsure & unsure, self.noted, self.detail)
+        """What is left of it once the verdicts are in."""
+        return replace(
+            self,
+            wrong=(self.wrong | self.likely) & wrong,
+            unsure=(self.unsure | self.likely) & unsure,
+        )
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,9 @@ class AuditSettings:
     judge_url: str = ""
     judge_model: str = ""
     max_judge_calls: int = 300
+    parts: Mapping[str, str] = field(default_factory=dict)
+    """The role of a template's gap, under `WORKLOAD:GAP`. It overrules the learned one."""
+    workload_names: Mapping[str, str] = field(default_factory=dict)
 
 
 def read_events(path: Path, *subjects: str) -> pl.DataFrame:

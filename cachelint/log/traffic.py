@@ -1,14 +1,18 @@
 """A log in memory: one narrow typed frame, and each distinct request and answer once."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import polars as pl
 
 from cachelint.log.source import Coverage
+from cachelint.log.workloads import Workload, list_workloads
 from cachelint.request.canonical import Answer, Request
+from cachelint.templates.corrections import Corrections
 from cachelint.templates.learning import learn_templates
-from cachelint.templates.templates import Extraction, Templates
+from cachelint.templates.parts import Extraction
+from cachelint.templates.templates import Templates
 
 
 @dataclass
@@ -19,6 +23,7 @@ class Traffic:
     - `selected`: false for a miss that is here only as a possible origin.
     - `request`, `reply`: places in `requests` and `answers`; null where nothing was logged.
     - `request_key`, `answer`, `identity`: hashes of request, answer, and request with scope.
+    - `text_digest`: a hash of the request's text, which labels files store.
     - `partial`: the logger cut some of the request.
     - the columns of `link_origins`.
     """
@@ -31,10 +36,19 @@ class Traffic:
     coverage: Coverage
     is_sample: bool = False
     """It has only some of the hits, and only the misses that are their origins."""
+    corrections: Corrections = field(default_factory=Corrections)
 
     @cached_property
     def templates(self) -> Templates:
-        return learn_templates(self.requests)
+        return self.templates_of(self.requests)
+
+    def templates_of(self, requests: Iterable[Request]) -> Templates:
+        """Learned from some of the requests, and then corrected as the user says."""
+        return self.corrections.applied(learn_templates(requests), self.requests)
+
+    def slot_values(self, *requests: int) -> list[str]:
+        """What to mask, beside personal data that has a form."""
+        return [value for at in requests for value in self.extractions[at].slot_values]
 
     @cached_property
     def extractions(self) -> list[Extraction]:
@@ -51,8 +65,10 @@ class Traffic:
         return names.gather(self.rows["request"])
 
     @cached_property
+    def workload_list(self) -> list[Workload]:
+        rows = self.rows.with_columns(self.workloads)
+        return list_workloads(rows, self.requests, self.extractions, self.corrections.names)
+
+    @cached_property
     def workload_names(self) -> dict[str, str]:
-        """A workload as people can place it: its id after the model that it mostly calls."""
-        models = pl.DataFrame([self.workloads, self.rows["model"].fill_null("(none)")]).drop_nulls()
-        commonest = models.group_by("workload").agg(pl.col("model").mode().min())
-        return {workload: f"{model}/{workload}" for workload, model in commonest.iter_rows()}
+        return {each.id: each.name for each in self.workload_list}

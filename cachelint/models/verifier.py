@@ -18,12 +18,8 @@ from cachelint.text.passages import Passages
 
 # A wrong "correct" costs more than a wrong "wrong", so it needs more certainty.
 CORRECT_BELOW = 0.06
-WRONG_ABOVE = 0.7
+WRONG_ABOVE = 0.8
 WEIGHTS = Path(__file__).with_name("verifier_weights.json")
-# Where every word counts, the odds that a differing text needs another answer are this much higher.
-_STRICT_LOG_ODDS = 3.0
-# And this much lower where only letter case or the closing mark differs.
-_SAME_WORDS_LOG_ODDS = 2.0
 
 Floats = NDArray[np.float64]
 
@@ -52,7 +48,7 @@ class Verifier:
     def __init__(self, models: Models) -> None:
         self._models = models
 
-    def p_wrong(self, differences: Sequence[Passages], strict: Sequence[bool]) -> list[float]:
+    def p_wrong(self, differences: Sequence[Passages]) -> list[float]:
         """Two texts are as different as their most different passage."""
         readers = {pair: reader_for(pair) for each in differences for pair in each.pairs}
         log_odds: dict[tuple[str, str], float] = {}
@@ -61,12 +57,8 @@ class Verifier:
                 scores = predict(_weights()[reader.name], self.features(pairs, reader))
                 log_odds.update(zip(pairs, scores.tolist(), strict=True))
         chances = []
-        for passages, is_strict in zip(differences, strict, strict=True):
+        for passages in differences:
             worst = max((log_odds[pair] for pair in passages.pairs), default=0.0)
-            if passages.pairs and not any(_changes_a_word(*pair) for pair in passages.pairs):
-                worst -= _SAME_WORDS_LOG_ODDS
-            elif is_strict:
-                worst = max(worst + _STRICT_LOG_ODDS, 0.0)
             chances.append(round(float(expit(worst if passages.complete else max(worst, 0.0))), 6))
         return chances
 
@@ -92,10 +84,6 @@ class Verifier:
             wording,
         ]
         return np.column_stack(columns).astype(np.float64)
-
-
-def _changes_a_word(first: str, second: str) -> bool:
-    return first.lower().rstrip("?.! ") != second.lower().rstrip("?.! ")
 
 
 def _wording(pair: tuple[str, str], edit: Edit) -> list[float]:

@@ -45,5 +45,5 @@ class Checks:
             return self._llm.same_answer(candidate.text, key.text) is True
         passages = differing_passages(key.text, candidate.text)
         with self._models.quiet():
-            (p_wrong,) = Verifier(self._models).p_wrong([passages], [key.exacting])
+            (p_wrong,) = Verifier(self._models).p_wrong([passages])
         return p_wrong <= CORRECT_BELOW

@@ -5,14 +5,15 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from cachelint.pipeline.exacting import is_exacting
 from cachelint.pipeline.functions import Function
 from cachelint.pipeline.policy import Policy
-from cachelint.request.canonical import Request, digest
+from cachelint.request.canonical import Answer, Request, digest
 from cachelint.request.settings import asks_for_a_fresh_answer
 from cachelint.request.text import normalise
+from cachelint.templates.carried import carried_from_slot
+from cachelint.templates.documents import unordered
 from cachelint.templates.fingerprint import fingerprint
-from cachelint.templates.templates import Extraction
+from cachelint.templates.parts import Extraction, gap_id
 
 
 class CacheKey(NamedTuple):
@@ -24,9 +25,15 @@ class CacheKey(NamedTuple):
     workload: str
     settings: str = ""
     """For a cache that compares settings only once it has found the nearest entry."""
-    exacting: bool = False
+    ignored: tuple[str, ...] = ()
+    """What the slots hold that the policy leaves out of the scope key."""
     body: str = ""
     """The request as JSON, where the team's own verifier needs it."""
+
+    def is_repeated_in(self, answer: Answer) -> bool:
+        """Does the answer repeat an ignored slot? Then it must not be stored for others."""
+        text = "\n".join([*answer.texts, *answer.tool_calls])
+        return any(carried_from_slot(value, text) for value in self.ignored)
 
 
 def cache_key(
@@ -47,17 +54,40 @@ def cache_key(
     mark = extraction.fingerprint if is_payload else fingerprint([normalise(text)])
     # Looking up by the check, rather than checking the nearest entry, never loses a true
     # repeat to another entry that the embedder cannot tell from it.
-    checked = request.key if policy.check == "identical" else policy.check == "fingerprint" and mark
+    checked = None
+    if policy.check == "identical":
+        checked = request.key
+    elif policy.check == "fingerprint":
+        checked = mark
     partition = [_scope(policy, scope, body), _matched(policy, request, extraction), checked]
+    settings = [str(scope.get("model")), request.settings]
     return CacheKey(
-        digest(partition),
-        text,
-        mark,
-        extraction.workload,
-        digest([str(scope.get("model")), request.settings]) if policy.check == "settings" else "",
-        policy.check in ("verify", "adaptive") and is_exacting(request, extraction),
-        body if isinstance(policy.verifier, Function) else "",
+        scope_key=digest(partition),
+        text=text,
+        fingerprint=mark,
+        workload=extraction.workload,
+        settings=digest(settings) if policy.check == "settings" else "",
+        ignored=tuple(extraction.slots[name] for name in _ignored(policy, extraction)),
+        body=body if isinstance(policy.verifier, Function) else "",
     )
+
+
+def _ignored(policy: Policy, extraction: Extraction) -> list[str]:
+    """A tuned policy names a slot in JSON by its hash, since the path is users' text."""
+    named = policy.ignore_slots
+    return [name for name in extraction.slots if name in named or gap_id(name) in named]
+
+
+def _context(policy: Policy, extraction: Extraction) -> Any:
+    ignored = _ignored(policy, extraction)
+    slots = {name: value for name, value in extraction.slots.items() if name not in ignored}
+    match policy.documents:
+        case "set":
+            return extraction.frame, slots, unordered(extraction.documents)
+        case "ignore":
+            return extraction.frame, slots
+        case _:
+            return extraction.frame, slots, extraction.documents
 
 
 def _text(policy: Policy, request: Request, extraction: Extraction, body: str) -> str | None:
@@ -86,7 +116,7 @@ def _scope(policy: Policy, scope: Mapping[str, object], body: str) -> Any:
 def _matched(policy: Policy, request: Request, extraction: Extraction) -> Any:
     match policy.match:
         case "context":
-            return extraction.context
+            return _context(policy, extraction)
         case "settings":
             return request.settings
         case "all-but-question":

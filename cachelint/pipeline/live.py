@@ -1,6 +1,7 @@
 """A policy at work in a gateway or an application."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,8 @@ class LivePolicy:
     ) -> None:
         if any(each.check == "adaptive" for each in policy.variants):
             raise InputError("An adaptive policy can only be replayed. Deploy what tune proposes.")
+        if policy.templates is None:
+            policy = _on_fingerprint_alone(policy)
         self.policy = policy
         self._templates = policy.templates or Templates()
         self._models = models or Models(use_cache=False)
@@ -41,7 +44,7 @@ class LivePolicy:
             parsed = parse_request(body)
         except (PastLimit, orjson.JSONEncodeError):
             return None
-        if parsed is None or parsed.partial:
+        if parsed is None:
             return None
         body = orjson.dumps(request_fields(body)).decode() if self.policy.reads_bodies else ""
         return cache_key(self.policy, parsed, self._templates.extract(parsed), scope, body)
@@ -75,11 +78,23 @@ class LivePolicy:
             return True
         return similarity >= policy.threshold - ROUNDING and self._checks.passes(key, candidate)
 
-    def stores(self, response: Mapping[str, Any] | str) -> bool:
-        """Is this answer fit to be served again?"""
-        if self.policy.store_unfit:
+    def stores(self, response: Mapping[str, Any] | str, key: CacheKey | None = None) -> bool:
+        """Is this answer fit to be served again? `key` is that of its request."""
+        if key is None and any(each.ignore_slots for each in self.policy.variants):
+            raise InputError("The policy ignores slots, so stores() needs the request's key too.")
+        if self.policy.store_unfit and not (key and key.ignored):
             return True
         answer = parse_answer(
             response if isinstance(response, str) else orjson.dumps(response).decode()
         )
-        return answer is not None and not answer.is_broken
+        if answer is None or (key and key.is_repeated_in(answer)):
+            return False
+        return self.policy.store_unfit or not answer.is_broken
+
+
+def _on_fingerprint_alone(policy: Policy) -> Policy:
+    """Without templates, their text would be embedded with the question, and drown it."""
+    workloads = {name: _on_fingerprint_alone(each) for name, each in policy.workloads.items()}
+    if policy.embed == "payload" and policy.check != "identical":
+        policy = replace(policy, check="fingerprint", classifier=None)
+    return replace(policy, workloads=workloads)

@@ -8,6 +8,7 @@ from typing import Literal
 from cachelint.pipeline.classifier import Classifier
 from cachelint.pipeline.functions import Function
 from cachelint.pipeline.message_text import MessageText
+from cachelint.templates.parts import DocumentsMatch
 from cachelint.templates.templates import Templates
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-mpnet-base-v2"
@@ -58,6 +59,8 @@ class Policy:
     store_unfit: bool = True
     honour_bypass: bool = False
 
+    ignore_slots: tuple[str, ...] = ()
+    documents: DocumentsMatch = "ordered"
     workloads: Mapping[str, "Policy"] = field(default_factory=dict)
     templates: Templates | None = None
 

@@ -15,7 +15,7 @@ from cachelint.pipeline.message_text import MessageText
 from cachelint.pipeline.policy import LOGGED_VECTORS, UNITS, Policy
 from cachelint.templates.stored import templates_in
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _BUILT_IN = Path(__file__).parent / "policies"
 _LLM_CALL_USD = 0.0001
 _REQUIRED = "required"
@@ -58,6 +58,8 @@ _WORKLOAD_KEYS: dict[str, Form] = {
     "threshold": _number(-1, 2),
     "match": _one_of("context", "settings", "all-but-question", "nothing"),
     "check": _one_of("none", "fingerprint", "identical", "settings", "verify", "adaptive"),
+    "ignore_slots": _NAMES,
+    "documents": _one_of("ordered", "set", "ignore"),
     "confidence": _number(0, 1),
     "ttl": ("a duration such as 300s or 24h", lambda value: type(value) in (str, int)),
 }

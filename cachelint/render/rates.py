@@ -12,6 +12,7 @@ _BASES = {
     "label": "labels",
     "identical": "identical requests",
     "rule": "rules",
+    "answers": "the log's own answers",
     "model": "a local model",
     "llm": "an LLM",
     "none": "nothing",
@@ -42,7 +43,10 @@ def beside_the_rate(rate: Rate) -> str:
 
 def rate_keys(rate: Rate) -> dict[str, Any]:
     names = ("hits", "wrong", "correct", "unsure", "false_positive_rate", "interval", "basis")
-    return {name: getattr(rate, name) for name in (*names, "mismatched", "leaks", "stale", "unfit")}
+    return {
+        name: getattr(rate, name)
+        for name in (*names, "mismatched", "leaks", "stale", "unfit", "estimated_wrong")
+    }
 
 
 def rates_table(name: str, rates: dict[str | None, Rate], rows: int) -> Table:

@@ -1,26 +1,28 @@
 """Take a text apart at its JSON: the prose, and every leaf by its path."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
 from cachelint.request.canonical import digest
-from cachelint.request.embedded_json import dump_json, split_json
+from cachelint.request.embedded_json import dump_json, json_spelling, split_json
 
-# Stands where a JSON value was. Normalising treats it as white space, so no text contains it.
+# Stands where a JSON value was. Normalising escapes it, so no text contains it.
 JSON_MARK = "\x1e"
 
 
 class Layout(NamedTuple):
     prose: str
     values: list[Any]
+    spelling: object = None
+    """The key order and white space of JSON that stands amid prose, where they can matter."""
 
     @classmethod
     def of(cls, text: str) -> "Layout":
         if '"' not in text:
             return cls(text, [])
         prose, values = split_json(text)
-        return cls(JSON_MARK.join(prose), values)
+        return cls(JSON_MARK.join(prose), values, json_spelling(text) if any(prose) else None)
 
     @property
     def shape(self) -> str:
@@ -28,27 +30,25 @@ class Layout(NamedTuple):
         keys = [sorted(value) if isinstance(value, dict) else None for value in self.values]
         return digest(keys)[:16] if keys else ""
 
-    def strings(self) -> dict[str, list[str]]:
-        """The strings in the JSON, in order, under paths such as `$.segments[].text`."""
-        found: defaultdict[str, list[str]] = defaultdict(list)
-        self._walk(lambda path, leaf: found[path].append(leaf) if isinstance(leaf, str) else None)
-        return found
-
     def leaves(self) -> dict[str, list[str]]:
-        """Like `strings`, with numbers, booleans and nulls as JSON text."""
+        """In order, under paths such as `$.segments[].text`. Numbers and flags are JSON text."""
         found: defaultdict[str, list[str]] = defaultdict(list)
-        self._walk(
-            lambda path, leaf: found[path].append(
-                leaf if isinstance(leaf, str) else dump_json(leaf)
-            )
-        )
+
+        def collect(path: str, leaf: Any) -> None:
+            found[path].append(leaf if isinstance(leaf, str) else dump_json(leaf))
+
+        self._walk(collect)
         return found
 
-    def without(self, paths: set[str]) -> list[Any]:
-        """The JSON with the strings under `paths` blanked."""
-        return self._walk(
-            lambda path, leaf: "" if path in paths and isinstance(leaf, str) else leaf
-        )
+    def without(self, paths: Collection[str]) -> list[Any]:
+        """The JSON with the leaves under `paths` blanked. A string stays a string."""
+
+        def blanked(path: str, leaf: Any) -> Any:
+            if path not in paths:
+                return leaf
+            return "" if isinstance(leaf, str) else None
+
+        return self._walk(blanked)
 
     def _walk(self, visit: Callable[[str, Any], Any]) -> list[Any]:
         def walk(value: Any, path: str) -> Any:

@@ -1,4 +1,4 @@
-"""The constant text of a template: before, between and after its slots.
+"""The constant text of a template: before, between and after its gaps.
 
 A scaffold holds hashes only, so that a policy that keeps one can be committed.
 """
@@ -37,10 +37,14 @@ class Phrase(NamedTuple):
         return -1
 
 
+def scaffold_id(phrases: Iterable[Phrase]) -> str:
+    return _hash("".join(phrase.digest for phrase in phrases))
+
+
 class Cut(NamedTuple):
     """A text without its scaffold. With the scaffold, it gives the text back."""
 
-    slots: tuple[str, ...]
+    gaps: tuple[str, ...]
     """One more than there are inner phrases."""
     missing: tuple[int, ...] = ()
     """Which of the scaffold's phrases this text lacks."""
@@ -51,19 +55,18 @@ class Scaffold(NamedTuple):
     """The prefix, any inner phrases, and the suffix. The first and the last may be empty."""
     head: str
     """A hash of how the prefix starts, to look the scaffold up by."""
+    id: str
+    """It does not depend on white space, so that a workload keeps its name."""
 
     @classmethod
     def of(cls, phrases: list[str]) -> "Scaffold":
         head = _hash(phrases[0][:_HEAD_LENGTH]) if len(phrases[0]) >= _HEAD_LENGTH else ""
-        return cls(tuple(map(Phrase.of, phrases)), head)
+        folded = (Phrase.of(" ".join(phrase.split())) for phrase in phrases)
+        return cls(tuple(map(Phrase.of, phrases)), head, scaffold_id(folded))
 
     @property
     def length(self) -> int:
         return sum(phrase.length for phrase in self.phrases)
-
-    @property
-    def id(self) -> str:
-        return _hash("".join(phrase.digest for phrase in self.phrases))
 
     def cut(self, text: str) -> Cut | None:
         """Take the phrases out of `text`. It may lack a few short ones, but not the bulk."""
@@ -79,17 +82,17 @@ class Scaffold(NamedTuple):
             end -= suffix.length
         else:
             missing.append(len(inner) + 1)
-        slots = []
+        gaps = []
         for number, phrase in enumerate(inner, 1):
             at = phrase.find(text, start, end)
-            slots.append(text[start:at] if at >= 0 else "")
+            gaps.append(text[start:at] if at >= 0 else "")
             if at < 0:
                 missing.append(number)
             else:
                 start = at + phrase.length
         if sum(self.phrases[number].length for number in missing) > self.length / 10:
             return None
-        return Cut((*slots, text[start:end]), tuple(missing))
+        return Cut((*gaps, text[start:end]), tuple(missing))
 
 
 class ScaffoldIndex:

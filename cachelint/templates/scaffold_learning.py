@@ -1,75 +1,87 @@
 """Find the families among a set of texts, and the constant text of each.
 
-Texts that share an anchor (their start, their end, the start of a sentence or a label) are a
-candidate family. It stands if enough of them share enough text. A mistake here costs hits and
+Texts that share an anchor (their start, their end, the start of a sentence, a label or a tag) are
+a candidate family. It stands if enough of them share enough text. A mistake here costs hits and
 never correctness, since constant text is still compared.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from statistics import fmean
 
+from cachelint.templates.documents import recombine
+from cachelint.templates.phrases import anchors, is_markup, shared_phrases, size_of
 from cachelint.templates.scaffold import Scaffold, ScaffoldIndex
-from cachelint.text.wording import UNSPACED, shared_start
+from cachelint.text.values import is_name, is_stamp
 
-Test = Callable[[list[str], int, int], bool]
+Test = Callable[[list[str], list[str], int], bool]
 """Given a candidate's phrases, its members and the number of texts: is it a template?"""
 
-_ANCHOR_LENGTH = 20
-_MIN_MEMBERS = 3
 _MEMBERS_ALIGNED = 40
+_VALUES_COMPARED = 600
 _MAX_DEPTH = 3
-_MIN_PHRASE_BYTES = 8
-_SHORT_TEXT = 600
-_NEAR_THE_START = 60
-_SENTENCE_END = re.compile(r"[.?!:] |[。？！：]")
-_LABEL = re.compile(r"\w{1,20}[:：]$")
-_CUT_WORD = re.compile(rf"^[^\W{UNSPACED}]+")
+_MOST_APPS_AMONG_DOCUMENTS = 4
 
 
-def is_user_template(phrases: list[str], members: int, texts: int) -> bool:
-    """People often start a question alike, so short text needs many members, or a label."""
-    size = _size(phrases)
+def is_user_template(phrases: list[str], texts: list[str], among: int) -> bool:
+    """People often start a question alike, so short text needs most of the texts, or markup."""
+    size, members = size_of(phrases), len(texts)
     if not (phrases[0] or phrases[-1]):
         members //= 2
-    has_label = any(phrase.endswith((":", "：")) for phrase in phrases)
-    return members >= _MIN_MEMBERS and (
+    return members >= 3 and (
         size >= 200
-        or (size >= 60 and (members >= 8 or members >= texts / 2))
-        or (members >= 8 and has_label and size >= _MIN_PHRASE_BYTES)
-        or (members >= 8 and size >= 15 and members >= 0.8 * texts)
-        or (members >= 30 and size >= (30 if members >= 0.1 * texts else 40))
+        or (size >= 60 and (members >= 8 or members >= among / 2))
+        or (members >= 8 and size >= 8 and any(map(is_markup, phrases)))
+        or (members >= 8 and size >= 15 and members >= 0.8 * among)
+        or (members >= 30 and size >= 30 and members >= 0.1 * among)
     )
 
 
-def is_system_template(phrases: list[str], members: int, texts: int) -> bool:
+def is_system_template(phrases: list[str], texts: list[str], among: int) -> bool:
     """Unrelated system prompts share stock sentences, so a few of those make no family."""
-    size = _size(phrases)
-    return size >= 200 or (size >= 30 and members >= 0.8 * texts)
+    size = size_of(phrases)
+    if len(texts) < 3:
+        return len(texts) == 2 and size >= 20 and _only_values_differ(phrases, texts)
+    is_mostly_constant = size >= 0.6 * fmean(len(text.encode()) for text in texts)
+    is_labelled = len(texts) >= 8 and bool(phrases[0]) and any(map(is_markup, phrases))
+    return size >= 200 or (
+        size >= 30 and (len(texts) >= 0.8 * among or is_mostly_constant or is_labelled)
+    )
+
+
+def _only_values_differ(phrases: list[str], texts: list[str]) -> bool:
+    scaffold = Scaffold.of(phrases)
+    cuts = [scaffold.cut(text) for text in texts]
+    values = (value.strip(" \n.,") for cut in cuts if cut for value in cut.gaps)
+    return all(cuts) and all(
+        not value or is_name(value) or (is_stamp(value) and len(value) <= 60) for value in values
+    )
 
 
 def learn_scaffolds(texts: Sequence[str], is_template: Test, depth: int = 1) -> list[Scaffold]:
     """`texts` holds one text for each distinct request, in an order that favours none."""
     holders = defaultdict(list)
     for number, text in enumerate(texts):
-        for anchor in set(_anchors(text)):
+        for anchor in set(anchors(text)):
             holders[anchor].append(number)
-    shared = [item for item in holders.items() if len(item[1]) >= _MIN_MEMBERS]
 
+    fewest = 2 if is_template is is_system_template else 3
+    shared = [item for item in holders.items() if len(item[1]) >= fewest]
     scaffolds = []
     taken: set[int] = set()
     tried: set[tuple[int, ...]] = set()
     for _, numbers in sorted(shared, key=lambda item: (-len(item[1]), item[0])):
         free = tuple(number for number in numbers if number not in taken)
-        if len(free) < _MIN_MEMBERS or free in tried:
+        if len(free) < fewest or free in tried:
             continue
         tried.add(free)
-        phrases = _shared_phrases([texts[number] for number in free[:_MEMBERS_ALIGNED]])
-        if not is_template(phrases, len(free), len(texts)):
+        candidates = [texts[number] for number in free]
+        phrases = shared_phrases(candidates[:_MEMBERS_ALIGNED])
+        if not is_template(phrases, candidates, len(texts)):
             continue
         scaffold = Scaffold.of(phrases)
         members = {number: texts[number] for number in free if scaffold.cut(texts[number])}
-        if is_template(phrases, len(members), len(texts)):
+        if is_template(phrases, list(members.values()), len(texts)):
             taken.update(members)
             scaffolds.append(scaffold)
             if depth < _MAX_DEPTH:
@@ -80,79 +92,36 @@ def learn_scaffolds(texts: Sequence[str], is_template: Test, depth: int = 1) -> 
 def _subfamilies(
     scaffold: Scaffold, members: list[str], is_template: Test, depth: int
 ) -> Iterator[Scaffold]:
-    """Two templates with one footer look like one, until the slot's values are compared."""
-    cuts = [cut.slots for text in members if (cut := scaffold.cut(text))]
+    """Two templates with one footer look like one, until the values of a gap are compared."""
+    cuts = [cut.gaps for text in members if (cut := scaffold.cut(text))]
     for values in zip(*cuts, strict=True):
         distinct = list(dict.fromkeys(value.strip() for value in values))
-        inner = ScaffoldIndex(learn_scaffolds(distinct, is_template, depth + 1))
+        if all(is_stamp(value) and len(value) <= 60 for value in distinct):
+            continue
+        holds_documents = recombine(distinct[:_VALUES_COMPARED])
+        inner = ScaffoldIndex(
+            _scaffolds_before_documents(distinct, is_template)
+            if holds_documents
+            else learn_scaffolds(distinct, is_template, depth + 1)
+        )
         families = defaultdict(list)
         for text, value in zip(members, values, strict=True):
             families[inner.cut(value.strip())[0]].append(text)
         for found, family in families.items():
-            if found and len(family) >= _MIN_MEMBERS:
-                yield Scaffold.of(_shared_phrases(family[:_MEMBERS_ALIGNED]))
+            if found and len(family) >= 3:
+                yield Scaffold.of(shared_phrases(family[:_MEMBERS_ALIGNED]))
 
 
-def _anchors(text: str) -> Iterator[str]:
-    yield from (text[:length] for length in (_ANCHOR_LENGTH, 60, 200))
-    yield text[-_ANCHOR_LENGTH:]
-    for match in _SENTENCE_END.finditer(text):
-        if len(after := text[match.end() : match.end() + _ANCHOR_LENGTH]) == _ANCHOR_LENGTH:
-            yield after
-        end = match.start() + 1
-        if text[end - 1] in ":：" and (label := _LABEL.search(text[max(0, end - 21) : end])):
-            yield label[0]
-
-
-def _shared_phrases(texts: list[str]) -> list[str]:
-    """The prefix, inner phrases and suffix that all of `texts` have."""
-    prefix = _worthwhile(_shared_start(texts).rstrip())
-    rests = [text[len(prefix) :] for text in texts]
-    suffix = _worthwhile(_shared_end(rests).lstrip())
-    return [prefix, *_inner_phrases([rest[: len(rest) - len(suffix)] for rest in rests]), suffix]
-
-
-def _inner_phrases(texts: list[str]) -> list[str]:
-    shortest = min(texts, key=len)
-    seeds = {":", "：", *_anchors(shortest)}
-    if len(shortest) <= _SHORT_TEXT:
-        seeds.update(word for word in shortest.split() if len(word) > 3)
-    best = ""
-    for seed in sorted(seeds):
-        if seed in best or not all(_marks_a_place(seed, text) for text in texts):
-            continue
-        sides = [text.partition(seed) for text in texts]
-        start = _shared_end([before + seed for before, _, _ in sides])
-        grown = _shared_start([start + after for _, _, after in sides])
-        best = max(best, _worthwhile(grown.strip()), key=len)
-    if not best:
+def _scaffolds_before_documents(values: list[str], is_template: Test) -> list[Scaffold]:
+    """A popular document is shared text too, but no template: it is not always in one place."""
+    by_start = defaultdict(list)
+    for value in filter(None, values):
+        by_start[value.partition("\n")[0][:60]].append(value)
+    if len(by_start) > _MOST_APPS_AMONG_DOCUMENTS:
         return []
-    sides = [text.partition(best) for text in texts]
-    before, after = ([side[index] for side in sides] for index in (0, 2))
-    return [*_inner_phrases(before), best, *_inner_phrases(after)]
-
-
-def _marks_a_place(seed: str, text: str) -> bool:
-    """What recurs within a text, as a speaker's name does, is part of the payload."""
-    at = text.find(seed)
-    return at >= 0 and ((len(seed) == 1 and at < _NEAR_THE_START) or text.find(seed, at + 1) < 0)
-
-
-def _shared_start(texts: list[str]) -> str:
-    return _shared_end([text[::-1] for text in texts])[::-1]
-
-
-def _shared_end(texts: list[str]) -> str:
-    """The longest end that all share, without the tail of a word whose start varies."""
-    shared = shared_start(*(text[::-1] for text in texts))[::-1]
-    splits_a_word = any(_CUT_WORD.match(text[: len(text) - len(shared)][-1:]) for text in texts)
-    return _CUT_WORD.sub("", shared) if splits_a_word else shared
-
-
-def _worthwhile(phrase: str) -> str:
-    return phrase if _size([phrase]) >= _MIN_PHRASE_BYTES or phrase.endswith((":", "：")) else ""
-
-
-def _size(phrases: list[str]) -> int:
-    """In bytes, which weighs a Chinese character about like the syllable it is."""
-    return sum(len(phrase.encode()) for phrase in phrases)
+    found = [(shared_phrases(each[:_MEMBERS_ALIGNED]), each) for each in by_start.values()]
+    return [
+        Scaffold.of(phrases)
+        for phrases, members in found
+        if is_markup(phrases[0]) or is_template(phrases, members, len(values))
+    ]

@@ -1,24 +1,33 @@
-"""Split a request into payload and context, losing nothing: layer one of the fix."""
+"""Split a request into its parts, losing nothing: layer one of the fix."""
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
 from cachelint.request.canonical import Request, digest
-from cachelint.templates.fingerprint import fingerprint
 from cachelint.templates.layout import Layout
+from cachelint.templates.parts import (
+    BETWEEN_VALUES,
+    EARLIER,
+    WHOLE_QUESTION,
+    Extraction,
+    Gaps,
+    Role,
+    gap_id,
+    is_in_system,
+)
+from cachelint.templates.prompt import Prompt, folded
 from cachelint.templates.scaffold import Cut, Scaffold, ScaffoldIndex
 
-WHOLE_QUESTION = "user 0"
-_NO_SLOTS: dict[str, list[str]] = {}
+__all__ = ["Extraction", "Family", "Roles", "Templates"]
 
+_PADDING = " \n"
+_NO_SLOTS: dict[str, str] = {}
 
-@lru_cache(maxsize=4096)
-def slot_id(name: str) -> str:
-    """A slot's name holds JSON keys, which are users' text, so a template keeps only this."""
-    return digest(name)[:12]
+Roles = Mapping[str, Role]
+"""By `gap_id`. A gap with no role is compared exactly."""
 
 
 class Family(NamedTuple):
@@ -33,136 +42,149 @@ class Family(NamedTuple):
     def workload(self) -> str:
         return digest([self.system, self.shape, self.scaffold and self.scaffold.id])[:6]
 
+    @property
+    def default_roles(self) -> Roles:
+        """An unknown JSON scaffold would drown its question, so all of it is compared exactly."""
+        return {} if self.shape else {gap_id(WHOLE_QUESTION): Role.QUESTION}
 
-def default_slots(family: Family) -> frozenset[str]:
-    """An unknown JSON scaffold would drown its payload, so all of it is compared exactly."""
-    return frozenset(() if family.shape else [slot_id(WHOLE_QUESTION)])
+
+class SystemCut(NamedTuple):
+    family: str
+    cut: Cut
+    constant: str
+    """A digest of the text around the gaps, white space and all."""
 
 
-class Template(NamedTuple):
+class Filled(NamedTuple):
+    """A request cut at its gaps, before any has been given its role."""
+
     family: Family
-    payload_slots: frozenset[str]
-
-
-class Parts(NamedTuple):
-    """A request cut at its slots, before any has been called payload."""
-
-    family: Family
-    slots: dict[str, list[str]]
-    """Slots in prose are named `system 0`, `user 0`, `user 1`; those in JSON by their path."""
-    system_cut: Cut
+    gaps: Gaps
+    system: SystemCut
     user_cut: Cut
     layout: Layout
-
-
-class Extraction(NamedTuple):
-    workload: str
-    payload: tuple[str, ...]
-    """The free text that varies. Only this is embedded."""
-    context: str
-    """A digest of everything else."""
-    other_slots: dict[str, list[str]]
-    """The slots that went into the context, such as `$.targetLanguage`."""
-    payload_slots: tuple[str, ...]
-    has_json: bool
-    has_scaffold: bool
-
-    @property
-    def text(self) -> str:
-        return "\n".join(filter(None, self.payload))
-
-    @property
-    def variable_text(self) -> str:
-        """The payload or, where no slot holds free text, what the slots hold."""
-        return self.text or "\n".join(text for slot in self.other_slots.values() for text in slot)
-
-    @property
-    def payload_in_system(self) -> bool:
-        return any(name.startswith("system") for name in self.payload_slots)
-
-    @property
-    def fingerprint(self) -> int:
-        return fingerprint(self.payload)
 
 
 class Templates:
     """The templates of a log. `learn_templates` finds them."""
 
     def __init__(
-        self, systems: Iterable[Scaffold] = (), templates: Iterable[Template] = ()
+        self, systems: Iterable[Scaffold] = (), roles: Mapping[Family, Roles] | None = None
     ) -> None:
         self.systems = ScaffoldIndex(systems)
-        self.payload_slots = dict(templates)
+        self.roles = dict(roles or {})
         scaffolds = defaultdict(list)
-        for system, shape, scaffold in self.payload_slots:
+        for system, shape, scaffold in self.roles:
             if scaffold:
                 scaffolds[system, shape].append(scaffold)
         self._scaffolds = {key: ScaffoldIndex(found) for key, found in scaffolds.items()}
         self._no_scaffolds = ScaffoldIndex(())
         self.cut_system = lru_cache(maxsize=1024)(self._cut_system)
-        self._shared_names = lru_cache(maxsize=4096)(lambda names: names)
-        self._workload = lru_cache(maxsize=4096)(lambda family: family.workload)
+        self._named_roles = lru_cache(maxsize=4096)(self._name_roles)
 
-    def parts(self, request: Request) -> Parts:
-        system, system_cut = self.cut_system(request.system_text)
-        layout = Layout.of(request.question)
+    def prompt(self, request: Request) -> Prompt:
+        return Prompt.of(request)
+
+    def fill(self, prompt: Prompt) -> Filled:
+        system = self.cut_system(prompt.system)
+        layout = Layout.of(prompt.question)
         shape = layout.shape
-        scaffold, cut = self._scaffolds.get((system, shape), self._no_scaffolds).cut(layout.prose)
-        slots = {
-            f"{role} {number}": [value.strip(" ")]
-            for role, values in (("system", system_cut.slots), ("user", cut.slots))
+        index = self._scaffolds.get((system.family, shape), self._no_scaffolds)
+        scaffold, cut = index.cut(layout.prose)
+        gaps = {
+            f"{message} {number}": [value.strip(_PADDING)]
+            for message, values in (("system", system.cut.gaps), ("user", cut.gaps))
             for number, value in enumerate(values)
         }
+        gaps[EARLIER] = list(prompt.earlier) or [""]
         if layout.values:
-            slots |= layout.strings()
-        return Parts(Family(system, shape, scaffold), slots, system_cut, cut, layout)
+            gaps |= layout.leaves()
+        return Filled(Family(system.family, shape, scaffold), gaps, system, cut, layout)
 
     def extract(self, request: Request) -> Extraction:
-        """Two requests get the same context and payload exactly when their keys are equal."""
-        parts = self.parts(request)
-        wanted = self.payload_slots.get(parts.family)
-        if wanted is None:
-            wanted = default_slots(parts.family)
-        names = [name for name in parts.slots if slot_id(name) in wanted]
+        """Two requests get the same context and fingerprint exactly when their keys are equal."""
+        prompt = self.prompt(request)
+        filled = self.fill(prompt)
+        family, gaps = filled.family, filled.gaps
+        roles = self._named_roles(family, tuple(gaps))
+        texts: defaultdict[Role, list[str]] = defaultdict(list)
+        slots = {}
+        for name, role in roles.items():
+            if role in (Role.SLOT, Role.HARMLESS):
+                slots[name] = BETWEEN_VALUES.join(gaps[name])
+            elif role in (Role.DOCUMENTS_THEN_QUESTION, Role.QUESTION_THEN_DOCUMENTS):
+                question, documents = _own_line(gaps[name][0], role)
+                texts[Role.QUESTION].append(question)
+                texts[Role.DOCUMENTS] += documents
+            elif not (role == Role.TEMPLATE and is_in_system(name)):
+                texts[role] += gaps[name]
 
-        def rest(role: str, cut: Cut) -> object:
-            return cut.missing, [
-                _padding(value) if f"{role} {number}" in names else value
-                for number, value in enumerate(cut.slots)
-            ]
-
-        # System messages are cut as one text; their lengths keep the borders between them.
-        several_systems = sum(message.role == "system" for message in request.messages) > 1
-        question = request.question_index
-        others = [
-            message.with_text(
-                (several_systems and len(message.text))
-                if message.role == "system"
-                else (index == question or message.text)
-            )
-            for index, message in enumerate(request.messages)
-        ]
-        system, _, scaffold = parts.family
-        context = [
-            [system, rest("system", parts.system_cut)],
-            [scaffold and scaffold.id, rest("user", parts.user_cut)],
-            [parts.layout.without(set(names)), others, request.settings],
+        taken = {name for name, role in roles.items() if role != Role.TEMPLATE}
+        system_template = [filled.system.constant, _rest("system", filled.system.cut, taken)]
+        frame = [
+            system_template,
+            family.scaffold and _constant(family.scaffold),
+            _rest("user", filled.user_cut, taken),
+            [filled.layout.without(taken), filled.layout.spelling],
+            prompt.other_messages(request, keep_earlier=EARLIER not in taken),
+            request.settings,
         ]
         return Extraction(
-            self._workload(parts.family),
-            tuple(text for name in names for text in parts.slots[name]),
-            sys.intern(digest(context)),
-            {name: texts for name, texts in parts.slots.items() if name not in names} or _NO_SLOTS,
-            self._shared_names(tuple(names)),
-            bool(parts.layout.values),
-            scaffold is not None,
+            workload=_workload(family, _versions(roles, gaps)),
+            payload=tuple(texts[Role.QUESTION]),
+            slots=slots or _NO_SLOTS,
+            documents=tuple(texts[Role.DOCUMENTS]),
+            frame=sys.intern(digest(frame)),
+            instructions=tuple(texts[Role.TEMPLATE]),
+            system_template=sys.intern(digest(system_template)),
+            roles=roles,
+            has_json=bool(filled.layout.values),
+            has_scaffold=family.scaffold is not None,
         )
 
-    def _cut_system(self, text: str) -> tuple[str, Cut]:
+    def _name_roles(self, family: Family, gaps: tuple[str, ...]) -> dict[str, Role]:
+        roles = self.roles.get(family, family.default_roles)
+        return {name: roles[gap_id(name)] for name in gaps if gap_id(name) in roles}
+
+    def _cut_system(self, text: str) -> SystemCut:
         scaffold, cut = self.systems.cut(text)
-        return (scaffold.id, cut) if scaffold else (digest(text), Cut(()))
+        if scaffold:
+            return SystemCut(scaffold.id, cut, _constant(scaffold))
+        return SystemCut(digest(folded(text)), Cut(()), digest(text))
 
 
-def _padding(value: str) -> list[bool]:
-    """What stripping a slot would lose."""
-    return [value.startswith(" "), value.endswith(" ")]
+def _constant(scaffold: Scaffold) -> str:
+    return "".join(phrase.digest for phrase in scaffold.phrases)
+
+
+def _own_line(text: str, role: Role) -> tuple[str, list[str]]:
+    """The question, and the documents beside it, if there are any."""
+    if role == Role.QUESTION_THEN_DOCUMENTS:
+        question, *documents = text.split("\n", 1)
+    else:
+        *documents, question = text.rsplit("\n", 1)
+    return question, documents
+
+
+def _rest(message: str, cut: Cut, taken: set[str]) -> object:
+    """What is left of a message's gaps. Of one that was taken, that is what stripping lost."""
+    return cut.missing, [
+        _padding(value) if f"{message} {number}" in taken else value
+        for number, value in enumerate(cut.gaps)
+    ]
+
+
+def _padding(value: str) -> list[str]:
+    return [value.removesuffix(value.lstrip(_PADDING)), value.removeprefix(value.rstrip(_PADDING))]
+
+
+def _versions(roles: Mapping[str, Role], gaps: Gaps) -> tuple[str, ...]:
+    """Apps that share most of a system prompt differ in these."""
+    return tuple(
+        gaps[name][0] for name in roles if roles[name] == Role.TEMPLATE and is_in_system(name)
+    )
+
+
+@lru_cache(maxsize=4096)
+def _workload(family: Family, versions: tuple[str, ...]) -> str:
+    return digest([family.workload, versions])[:6] if versions else family.workload

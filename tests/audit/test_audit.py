@@ -92,7 +92,7 @@ def test_a_label_settles_mismatch_and_not_a_leak(ask, write):
     [
         ("request_id,answer_key\nelsewhere,a\n", "belong to this log"),
         ("request_id,answer_key\nr0001,a\nr0001,b\n", "two ways"),
-        ("request_id,correct\nr0001,perhaps\n", "perhaps"),
+        ("request_id,correct\nr0001,perhaps\n", "row 1"),
         ("request_id,correct,sampling_probability\nr0001,yes,30\n", "sampling_probability"),
     ],
 )

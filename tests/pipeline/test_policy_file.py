@@ -30,7 +30,7 @@ def test_no_preset_guesses_a_threshold():
     ("text", "words"),
     [
         ("threshold = 0.9", "no format_version"),
-        ("format_version = 2", "Upgrade"),
+        ("format_version = 99", "Upgrade"),
         ("format_version = 1\ntreshold = 0.9", 'Did you mean "threshold"'),
         ("format_version = 1\nthreshold = 95", "a number from"),
         ("format_version = 1\nttl = 'soon'", "duration"),

@@ -14,7 +14,7 @@ def dominated(pairs: Pairs, by: Callable[[Difference], object]) -> Outcome:
     shares = []
 
     def test(difference: Difference) -> bool:
-        if not (difference.payload_differs and by(difference)):
+        if difference.ours.documents or not (difference.payload_differs and by(difference)):
             return False
         constant = difference.constant
         if constant.share < _MIN_SHARE or constant.system + constant.question < _MIN_TOKENS:

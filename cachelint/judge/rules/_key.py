@@ -9,9 +9,11 @@ from cachelint.request.canonical import Request
 from cachelint.request.embedded_json import dump_json
 
 
-def left_out(pairs: Pairs, part: Callable[[Request], object]) -> Outcome:
+def left_out(
+    pairs: Pairs, part: Callable[[Request], object], among: pl.Series | None = None
+) -> Outcome:
     """Wrong where a part of two requests differs; unsure if only in a clock time or random id."""
-    differs = pairs.where_different(lambda each: part(each.hit) != part(each.origin))
+    differs = pairs.where_different(lambda each: part(each.hit) != part(each.origin), among)
     beyond_stamps = pairs.where_different(
         lambda each: (
             without_stamps(dump_json(part(each.hit)))

@@ -1,7 +1,10 @@
 import re
 
+import polars as pl
+
 from cachelint.judge.pairs import Pairs
 from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rules._people import carries_a_personal_slot
 from cachelint.judge.rules._scope import crossed
 from cachelint.request.canonical import Answer, Request
 
@@ -13,43 +16,47 @@ _PERSONAL = (
     r"(?:(?: is| was|:) (?:currently |now )?(?:[$€£#]|[A-Z]{1,3}[- ]?)?\d[\d,.-]*\d"
     r"|(?: ending| ends)(?: in)? \d| #?\d{3}))"
 )
-_GREETING = re.compile(
-    r"^(?:Hi|Hello|Hey|Dear|Thanks"
-    r"|Welcome back),? (?:M[rs]s?\.? )?([A-Z][a-z]+)(?: [A-Z][a-z]+)?[,!.]"
+_GREETING = (
+    r"^(?:Hi|Hello|Hey|Dear|Thanks|Welcome back),? (?:M[rs]s?\.? )?"
+    r"([A-Z][a-z]+)(?: [A-Z][a-z]+)?[,!.]"
 )
-_NOT_NAMES = (
-    "There",
-    "Customer",
-    "Team",
-    "Sir",
-    "Madam",
-    "Friend",
-    "World",
-    "All",
-    "Everyone",
-    "User",
-)
-
-
-def _greets_a_stranger(hit: Request, origin: Request | None, answer: Answer | None) -> bool:
-    greeting = answer and _GREETING.match(answer.text)
-    return bool(greeting and greeting[1] not in _NOT_NAMES and greeting[1] not in hit.whole_text)
+_NOT_NAMES = "There Customer Team Sir Madam Friend World All Everyone User"
 
 
 def _states_unsent_figures(hit: Request, origin: Request | None, answer: Answer | None) -> bool:
+    """They came from an account that the log does not show."""
     statement = answer and re.search(_PERSONAL + r"\d*", answer.text)
     return bool(statement and re.findall(r"\d+", statement[0])[0] not in hit.whole_text)
+
+
+def _greets_a_stranger(hit: Request, origin: Request | None, answer: Answer | None) -> bool:
+    """By a name that the app added, since the hit's request does not show it."""
+    greeting = answer and re.match(_GREETING, answer.text)
+    return bool(greeting and greeting[1] not in f"{_NOT_NAMES} {hit.whole_text}")
+
+
+def _carries_what_is_theirs(pairs: Pairs, among: pl.Series) -> pl.Series:
+    def test(number: int, user: str, app: int) -> bool:
+        carried, people = pairs.carried.results[number], pairs.evidence.of_app(app).people
+        return any(people.belongs_to(value, user) for value in carried.values) if carried else False
+
+    carries = among & pairs.carried.where(lambda found: found and found.values)
+    return pairs.where_values(
+        test, [pairs.carried.numbers, pairs.origin("user"), pairs.app], carries
+    )
 
 
 def check(pairs: Pairs) -> Outcome:
     if "user" in pairs.traffic.scope:
         return crossed(pairs, "user")
     other = pairs.differs("user")
-    personal = pairs.where_served(
-        _greets_a_stranger, other & pairs.answer_matches(_GREETING.pattern)
-    ) | pairs.where_served(_states_unsent_figures, other & pairs.answer_matches(_PERSONAL))
+    from_a_slot = pairs.examine(carries_a_personal_slot, other & pairs.context_differs).where(bool)
+    from_an_account = pairs.where_served(
+        _states_unsent_figures, other & pairs.answer_matches(_PERSONAL)
+    ) | pairs.where_served(_greets_a_stranger, other & pairs.answer_matches(_GREETING))
     # Where the reader supplied the text to work on, "your" and names come from that text.
-    return Outcome(wrong=personal & ~pairs.exacting(personal))
+    from_an_account &= ~pairs.is_strict(from_an_account)
+    return Outcome(wrong=from_a_slot | _carries_what_is_theirs(pairs, other) | from_an_account)
 
 
 RULE = Rule(

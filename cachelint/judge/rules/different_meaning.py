@@ -7,5 +7,5 @@ RULE = Rule(
     fix="Raise the threshold or add a check before serving; `cachelint overlap` shows which helps.",
     check=lambda pairs: Outcome(wrong=pairs.mismatched),
     explains=True,
-    order=Rule.LAST_RESORT + 1,
+    order=Rule.LAST_RESORT + 2,
 )

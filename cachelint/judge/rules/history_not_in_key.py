@@ -1,7 +1,9 @@
+from cachelint.judge.difference import Difference
 from cachelint.judge.pairs import Pairs
 from cachelint.judge.rule import Outcome, Rule, Topic
 from cachelint.judge.rules._key import left_out, setting_differs
 from cachelint.request.canonical import Request
+from cachelint.templates.parts import EARLIER, Role
 
 
 def _other_turns(request: Request) -> object:
@@ -13,8 +15,14 @@ def _other_turns(request: Request) -> object:
     ]
 
 
+def _may_differ_in_history(difference: Difference) -> bool:
+    """A message that holds retrieved documents is no turn of a conversation."""
+    ours, theirs = difference.ours, difference.theirs
+    return ours.roles.get(EARLIER) != Role.DOCUMENTS or ours.frame != theirs.frame
+
+
 def check(pairs: Pairs) -> Outcome:
-    turns = left_out(pairs, _other_turns)
+    turns = left_out(pairs, _other_turns, pairs.where_different(_may_differ_in_history))
     # These stand for turns that the provider keeps.
     elsewhere = setting_differs(pairs, "previous_response_id", "conversation", "cachedContent")
     return Outcome(wrong=turns.wrong | elsewhere, unsure=turns.unsure)

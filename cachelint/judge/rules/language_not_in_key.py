@@ -37,11 +37,8 @@ def _is_written_in_another(difference: Difference) -> bool:
 
 
 def check(pairs: Pairs) -> Outcome:
-    return Outcome(
-        wrong=pairs.where_different(
-            lambda each: _asks_for_another(each) or _is_written_in_another(each), pairs.text_differs
-        )
-    )
+    asks = pairs.where_different(_asks_for_another, pairs.text_differs | pairs.context_differs)
+    return Outcome(wrong=asks | pairs.where_different(_is_written_in_another, pairs.text_differs))
 
 
 RULE = Rule(

@@ -16,7 +16,7 @@ _NON_ANSWER = (
 def check(pairs: Pairs) -> Outcome:
     # A translation or a rewrite of "I don't know" is an answer.
     says_so = pairs.answer_matches(_NON_ANSWER)
-    gave_up = (says_so & ~pairs.exacting(says_so)) | pairs.origin("handoff").fill_null(False)
+    gave_up = (says_so & ~pairs.is_strict(says_so)) | pairs.origin("handoff").fill_null(False)
     return Outcome(wrong=gave_up & (pairs.age > _KEPT_LONG).fill_null(False))
 
 

@@ -4,13 +4,12 @@ from cachelint.judge.rules._key import left_out
 
 
 def check(pairs: Pairs) -> Outcome:
-    prompts = left_out(pairs, lambda request: request.system_text)
-    # Where the system prompt carries the payload, that is judged as the question would be.
-    payload_only = pairs.where_different(
-        lambda each: each.payload_in_system and each.ours.other_slots == each.theirs.other_slots,
-        prompts.unsure,
+    # Its slots and documents, and any question that it holds, are judged on their own.
+    differs = pairs.where_different(
+        lambda each: each.ours.system_template != each.theirs.system_template
     )
-    return Outcome(wrong=prompts.wrong & ~payload_only, unsure=prompts.unsure & ~payload_only)
+    prompts = left_out(pairs, lambda request: request.system_text, differs)
+    return Outcome(wrong=prompts.wrong, unsure=differs)
 
 
 RULE = Rule(

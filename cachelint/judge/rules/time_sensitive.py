@@ -25,7 +25,7 @@ def check(pairs: Pairs) -> Outcome:
     moving = pairs.question_matches(_MOVING)
     dated = (pairs.question_matches(_NOW) & moving) | pairs.question_matches(_ALWAYS_MOVING)
     asks = pairs.where_request(lambda request: len(request.question) <= _LONGEST_QUESTION, dated)
-    old = (asks & ~pairs.exacting(asks) & (pairs.age > _NOTED_AFTER)).fill_null(False)
+    old = (asks & ~pairs.is_strict(asks) & (pairs.age > _NOTED_AFTER)).fill_null(False)
     other_day = pairs.hit("timestamp").dt.date() != pairs.origin("timestamp").dt.date()
     names_the_day = pairs.question_matches(r"(?i)\b(?:today|tonight|tomorrow|yesterday)\b")
     # "Open Rates in the app" stays true; only a figure or a state goes out of date.

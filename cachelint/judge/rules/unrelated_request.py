@@ -1,4 +1,14 @@
+from cachelint.judge.pairs import Pairs
 from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.unrelated import Relation
+
+
+def check(pairs: Pairs) -> Outcome:
+    shares_little = pairs.relation >= Relation.LITTLE_SHARED
+    # In a strict workload even a paraphrase needs its own answer.
+    likely = (pairs.relation == Relation.LIKELY_UNRELATED) | pairs.is_strict(shares_little)
+    return Outcome(wrong=pairs.relation == Relation.UNRELATED, likely=likely)
+
 
 RULE = Rule(
     id="unrelated-request",
@@ -7,6 +17,6 @@ RULE = Rule(
     fix=(
         "Check what is embedded, the threshold, and that stored vectors come from today's embedder."
     ),
-    check=lambda pairs: Outcome(wrong=pairs.unrelated),
+    check=check,
     order=Rule.LAST_RESORT,
 )

@@ -6,6 +6,7 @@ from dataclasses import asdict, fields
 from cachelint.audit.audit import Audit
 from cachelint.audit.findings import Finding
 from cachelint.judge.rule import Severity
+from cachelint.log.workloads import Workload
 from cachelint.render.rates import beside_the_rate, rate_keys, rate_phrase, rates_table
 from cachelint.render.view import Block, Lines, NextCommand, Paragraph, Span, Table, Tone, View
 from cachelint.render.words import (
@@ -17,6 +18,7 @@ from cachelint.render.words import (
     minute,
     number,
 )
+from cachelint.templates.parts import stored_name
 
 SEVERITY_TONES: dict[Severity, Tone] = {
     Severity.ERROR: "bad",
@@ -58,6 +60,7 @@ def audit_view(result: Audit, next_command: NextCommand, by: Sequence[str] = ())
         "missing_bodies": result.missing_bodies,
         "past_model_budget": result.rate.past_budget,
         "notes": notes,
+        "workloads": list(map(_workload_keys, result.judgement.pairs.traffic.workload_list)),
         "by": {
             name: [{"value": group} | rate_keys(rate) for group, rate in rates.items()]
             for name, rates in result.breakdowns.items()
@@ -70,6 +73,11 @@ def audit_view(result: Audit, next_command: NextCommand, by: Sequence[str] = ())
     header = [each.name for each in fields(Finding)]
     warnings = [*coverage_warnings(result.coverage), audit_sentence(result), *notes]
     return View(blocks, document, findings, header, warnings)
+
+
+def _workload_keys(workload: Workload) -> dict[str, object]:
+    gaps = {stored_name(gap): role for gap, role in workload.roles.items()}
+    return {"id": workload.id, "name": workload.name, "requests": workload.requests, "gaps": gaps}
 
 
 def shown_breakdowns(result: Audit, by: Sequence[str] = ()) -> list[str]:
@@ -87,12 +95,19 @@ def audit_sentence(result: Audit) -> str:
     hits = counted(rate.hits, "hit" if rate.hits == result.coverage.hits else "sampled hit")
     if rate.wrong:
         also = beside_the_rate(rate)
-        verdict = f"{rate.wrong:,} of {hits} were wrong{f', with {also}' if also else ''}"
+        were = "were wrong" if not rate.estimated_wrong else "are estimated to be wrong"
+        verdict = f"{rate.wrong:,} of {hits} {were}{f', with {also}' if also else ''}"
+        if 0 < rate.estimated_wrong < rate.wrong:
+            verdict += f" ({rate.wrong - rate.estimated_wrong:,} for certain)"
         verdict += f", and {rate.unsure:,} more are unsure." if rate.unsure else "."
     elif rate.unsure:
         verdict = (
             f"No wrong hit was found, but {rate.unsure:,} of {hits} are unsure, so this is "
             "no all-clear."
+        )
+    elif rate.undecided:
+        verdict = (
+            f"No wrong hit was found among {hits}, but for {rate.undecided:,} that is an estimate."
         )
     else:
         verdict = f"No wrong hit was found among {hits}."
@@ -110,7 +125,8 @@ def finding_scale(finding: Finding) -> str:
 
 def _finding_blocks(finding: Finding) -> list[Block]:
     tone = SEVERITY_TONES[finding.severity]
-    where = f"In {listing(finding.models)}; see {', '.join(finding.examples)}."
+    see = f"In {listing(finding.models)}; see" if finding.models else "See"
+    where = f"{see} {', '.join(finding.examples)}."
     return [
         Paragraph(
             Span(finding.severity, tone),
@@ -172,7 +188,6 @@ def skipped_notes(result: Audit) -> list[str]:
 
 def unchecked_notes(result: Audit) -> list[str]:
     rate = result.rate
-    by_model = "model" in rate.basis
     counts = [
         (result.unknown_origins, "hit", "had no known origin; widen --lookback"),
         (result.missing_bodies, "hit", "had a blank, redacted or truncated body"),
@@ -189,9 +204,9 @@ def unchecked_notes(result: Audit) -> list[str]:
         )
     if rate.unsure and not result.used_model:
         notes.append("No model read the unsure hits, because of --no-model.")
-    if by_model and not rate.sampled and rate.undecided > 0.05 * rate.hits:
+    if rate.undecided > max(rate.unsure, 0.05 * rate.hits) and not rate.sampled:
         notes.append(
-            f"{rate.undecided:,} hits are unsure or have only the model's verdict, which moves "
-            "the rate but not the interval. `cachelint label` narrows that."
+            f"{rate.undecided:,} hits are unsure or have an estimated verdict, which can raise "
+            "the interval's lower end but never lower its upper. `cachelint label` narrows it."
         )
     return notes

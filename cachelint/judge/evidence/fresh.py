@@ -1,0 +1,78 @@
+"""The fresh answers of one workload."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from cachelint.request.canonical import Answer, Request
+from cachelint.templates.parts import Extraction
+from cachelint.text.terms import Rarity, Terms, terms_of
+from cachelint.text.values import words_and_numbers_in
+
+FEWEST_TO_LEARN_FROM = 20
+_MOST_UNPROMPTED_SHARE = 0.1
+_ANSWER_CHARACTERS_READ = 4_000
+
+_values_of_message = lru_cache(maxsize=4096)(words_and_numbers_in)
+
+
+def whole_answer(answer: Answer) -> str:
+    return "\n".join([*answer.texts, *answer.tool_calls])
+
+
+def values_of(request: Request) -> set[str]:
+    texts = (text for each in request.messages for text in (each.text, *each.tool_traffic))
+    return set().union(*map(_values_of_message, texts))
+
+
+@dataclass(frozen=True)
+class Example:
+    request: Request
+    parts: Extraction
+    answer: str
+
+    @property
+    def question(self) -> str:
+        return self.parts.text or self.request.question
+
+
+class FreshAnswers:
+    """One example for each distinct request that missed."""
+
+    def __init__(self, examples: list[Example]) -> None:
+        self.examples = examples
+
+    @property
+    def are_enough(self) -> bool:
+        return len(self.examples) >= FEWEST_TO_LEARN_FROM
+
+    @cached_property
+    def answer_terms(self) -> list[Terms]:
+        return [terms_of(each.answer) for each in self.examples]
+
+    @cached_property
+    def question_terms(self) -> list[Terms]:
+        return [terms_of(each.question) for each in self.examples]
+
+    @cached_property
+    def answer_rarity(self) -> Rarity:
+        return Rarity(self.answer_terms)
+
+    @cached_property
+    def question_rarity(self) -> Rarity:
+        return Rarity(self.question_terms)
+
+    def comes_unprompted(self, value: str) -> bool:
+        """Do answers hold this word or number also where their request does not?"""
+        holding, unprompted = self._value_counts
+        return unprompted[value] > _MOST_UNPROMPTED_SHARE * holding[value]
+
+    @cached_property
+    def _value_counts(self) -> tuple[Counter[str], Counter[str]]:
+        holding: Counter[str] = Counter()
+        unprompted: Counter[str] = Counter()
+        for example in self.examples:
+            values = words_and_numbers_in(example.answer[:_ANSWER_CHARACTERS_READ])
+            holding.update(values)
+            unprompted.update(values - values_of(example.request))
+        return holding, unprompted

@@ -1,0 +1,104 @@
+"""Does an answer fit its hit? Labels come first, then rules, then what can only be estimated."""
+
+from typing import NamedTuple
+
+import polars as pl
+
+from cachelint.judge.model_tier import read_with_model
+from cachelint.judge.pairs import Pairs
+from cachelint.labels.sampling import band
+
+CORRECT, WRONG, UNSURE = "correct", "wrong", "unsure"
+ESTIMATED_BASES = ("answers", "model")
+"""Verdicts on these bases can be mistaken, so they never lower the interval's upper end."""
+
+_P_WRONG_IF_LIKELY = 0.85
+_P_WRONG_IF_HARMLESS = 0.02
+_MODEL_OVERRULES_BELOW = 0.2
+
+
+class Ruling(NamedTuple):
+    """What the rules on mismatches found, all together. The fields are those of an `Outcome`."""
+
+    wrong: pl.Series
+    likely: pl.Series
+    unsure: pl.Series
+
+
+def fit_of(
+    pairs: Pairs, label: pl.DataFrame, ruling: Ruling, model_reads: pl.Series
+) -> pl.DataFrame:
+    """One row a pair, with the columns of `Judgement.verdicts` that are about a mismatch."""
+    comparable = pairs.hit("request").is_not_null() & pairs.origin("request").is_not_null()
+    is_cut = (pairs.hit("partial") | pairs.origin("partial")).fill_null(False)
+    is_whole = comparable & pairs.frame["origin_known"] & ~is_cut
+    # A sampled pair stands for others, so it is scored like them.
+    unsettled = label["label"].is_null() | label["sample_weight"].is_not_null()
+    to_read = unsettled & comparable & ~ruling.wrong & pairs.text_differs & model_reads
+    turns_moved = pairs.where_different(lambda each: each.turns_moved)
+    can_be_correct = is_whole & ~(ruling.unsure | ruling.likely | turns_moved)
+    same_question = comparable & ~pairs.text_differs & can_be_correct
+
+    table = pairs.frame.drop("reply").with_columns(
+        *read_with_model(pairs, to_read),
+        *label,
+        can_be_labelled=unsettled & is_whole,
+        ruled_wrong=ruling.wrong,
+        likely=ruling.likely,
+        identical=same_question & ~pairs.context_differs,
+        same_question=same_question,
+        can_be_correct=can_be_correct,
+    )
+    return _with_weights(_with_fit(table))
+
+
+def _with_fit(table: pl.DataFrame) -> pl.DataFrame:
+    by_model, says = pl.col("p_wrong"), pl.col("model_says")
+    stands = pl.col("likely") & (by_model >= _MODEL_OVERRULES_BELOW).fill_null(True)
+    tiers = [
+        (pl.col("label"), CORRECT, "label"),
+        (~pl.col("label"), WRONG, "label"),
+        (pl.col("ruled_wrong"), WRONG, "rule"),
+        (pl.col("identical"), CORRECT, "identical"),
+        (pl.col("same_question"), CORRECT, "answers"),
+        (says == WRONG, WRONG, "model"),
+        (stands, WRONG, "answers"),
+        ((says == CORRECT) & pl.col("can_be_correct"), CORRECT, "model"),
+        (by_model.is_not_null(), UNSURE, "model"),
+        (pl.lit(True), UNSURE, "rule"),
+    ]
+    is_harmless = pl.col("same_question") & ~pl.col("identical") & ~pl.col("ruled_wrong")
+    return table.with_columns(
+        fit=pl.coalesce(pl.when(test).then(pl.lit(verdict)) for test, verdict, _ in tiers),
+        fit_basis=pl.coalesce(pl.when(test).then(pl.lit(basis)) for test, _, basis in tiers),
+        p_wrong=pl.when(is_harmless)
+        .then(_P_WRONG_IF_HARMLESS)
+        .when(stands & ~pl.col("ruled_wrong"))
+        .then(pl.max_horizontal(by_model, _P_WRONG_IF_LIKELY))
+        .otherwise(by_model),
+    )
+
+
+def _with_weights(table: pl.DataFrame) -> pl.DataFrame:
+    """What the rates need: how much each pair counts, and whether a sample can speak for it."""
+    is_wrong = (pl.col("fit") == WRONG).cast(pl.Float64)
+    is_labelled = pl.col("label").is_not_null()
+    is_open = pl.col("can_be_labelled") & ~pl.col("ruled_wrong") & ~pl.col("identical")
+    from_stratum = pl.when(~is_labelled, pl.col("fit") != WRONG).then("share_in_stratum")
+    weight = pl.when(is_open).then("sample_weight")
+    # A sample from one day of a longer log stands for no more hits than it was drawn from.
+    drawn_from = weight.sum() + 3 * (weight * (weight - 1)).sum().sqrt()
+    return table.select(
+        *("hit", "origin", "origin_known", "fit", "stands_for"),
+        fit_basis=pl.when(is_labelled).then("label_basis").otherwise("fit_basis"),
+        p_wrong=pl.coalesce(
+            pl.when(~is_labelled).then("p_wrong"), pl.when(pl.col("fit") != UNSURE).then(is_wrong)
+        ),
+        expected_wrong=pl.coalesce(from_stratum, is_wrong),
+        past_budget=from_stratum.is_not_null(),
+        undecided=(pl.col("fit") == UNSURE) | pl.col("fit_basis").is_in(ESTIMATED_BASES),
+        band=pl.when(is_open).then(band(pl.col("p_wrong"))),
+        sample_weight=weight,
+        sample_wrong=~pl.col("label"),
+        covered_share=(drawn_from / is_open.sum()).clip(0, 1),
+    )

@@ -1,0 +1,28 @@
+from cachelint.judge.evidence.values import copied_share
+from cachelint.judge.pairs import Pairs, Served
+from cachelint.judge.rule import Outcome, Rule, Topic
+
+_TELLING_SHARE = 0.25
+
+
+def _is_largely_copied(served: Served) -> bool:
+    difference, answer, evidence = served
+    return copied_share(difference, answer or "", evidence.fresh) >= _TELLING_SHARE
+
+
+def check(pairs: Pairs) -> Outcome:
+    telling = pairs.carried.where(lambda found: found and found.is_telling)
+    carries = pairs.carried.where(lambda found: found and found.values)
+    copied = pairs.examine(_is_largely_copied, pairs.text_differs & ~telling).where(bool)
+    doubtful = carries | copied
+    return Outcome(wrong=telling, likely=pairs.is_strict(doubtful), unsure=doubtful)
+
+
+RULE = Rule(
+    id="value-carried-over",
+    topic=Topic.EMBEDDING,
+    summary="The answer repeats a number or a name of its own request, which this one lacks.",
+    fix="Serve such requests only when the fingerprint matches.",
+    check=check,
+    order=Rule.LAST_RESORT + 1,
+)

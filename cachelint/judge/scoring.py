@@ -1,0 +1,93 @@
+"""The chance that a hit is wrong, from its workload's predicted answers and from the pair alone."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit
+
+from cachelint.judge.difference import Difference
+from cachelint.judge.evidence.evidence import WorkloadEvidence
+from cachelint.judge.evidence.predictions import p_wrong_of
+from cachelint.judge.pairs import Served
+from cachelint.models.models import Models
+from cachelint.models.verifier import Verifier
+from cachelint.text.small_print import same_but_for_small_print
+
+_P_WRONG_IF_SAME_WORDS = 0.01
+_SUREST = 1e-4
+
+
+class Score(NamedTuple):
+    p_wrong: float
+    is_of_pair_alone: bool
+    """That model was fitted where half of the pairs are wrong. In a log, far fewer may be."""
+    contested: bool = False
+    """The answers' verdict and the pair's are opposed."""
+
+
+class _Prediction(NamedTuple):
+    p_wrong: float
+    has_twin: bool
+
+
+def scores(hits: Sequence[Served], strictness: Sequence[float], models: Models) -> list[Score]:
+    predictions = _predictions(hits, strictness, models)
+    same_words = {
+        at for at, hit in enumerate(hits) if same_but_for_small_print(*hit.difference.texts)
+    }
+    # Reading a pair costs a hundred times as much as predicting its answer.
+    to_read = [
+        at
+        for at, hit in enumerate(hits)
+        if at not in same_words and not _is_enough(predictions.get(at), hit.difference)
+    ]
+    passages = [hits[at].difference.passages for at in to_read]
+    of_pair = dict(zip(to_read, Verifier(models).p_wrong(passages), strict=True))
+    return [
+        Score(_P_WRONG_IF_SAME_WORDS, is_of_pair_alone=False)
+        if at in same_words
+        else _combined(predictions.get(at), of_pair.get(at), strictness[at])
+        for at in range(len(hits))
+    ]
+
+
+def _is_enough(prediction: _Prediction | None, difference: Difference) -> bool:
+    """An embedding hardly sees a negation, a figure or a swap, so a prediction does not either."""
+    edit = difference.edit
+    if prediction is None or edit is None or not prediction.has_twin:
+        return False
+    return not (edit.flip or edit.negated or edit.number_changed or edit.name_changed)
+
+
+def _combined(prediction: _Prediction | None, of_pair: float | None, strictness: float) -> Score:
+    if prediction is None:
+        assert of_pair is not None
+        return Score(1 - (1 - of_pair) * (1 - strictness), is_of_pair_alone=not strictness)
+    if of_pair is None:
+        return Score(prediction.p_wrong, is_of_pair_alone=False)
+    if prediction.has_twin:
+        return Score(prediction.p_wrong, is_of_pair_alone=False, contested=of_pair >= 0.5)
+    pooled = logit(np.clip([prediction.p_wrong, of_pair], _SUREST, 1 - _SUREST)).mean()
+    return Score(float(expit(pooled)), is_of_pair_alone=False, contested=of_pair >= 0.5)
+
+
+def _predictions(
+    hits: Sequence[Served], strictness: Sequence[float], models: Models
+) -> dict[int, _Prediction]:
+    """By place in `hits`, for those of a workload whose answers can be predicted."""
+    places: defaultdict[WorkloadEvidence, list[int]] = defaultdict(list)
+    for at, hit in enumerate(hits):
+        if hit.difference.has_parts and not strictness[at]:
+            places[hit.evidence].append(at)
+    found: dict[int, _Prediction] = {}
+    for evidence, group in places.items():
+        if predictor := evidence.predictor(models):
+            asked, cached = zip(*(hits[at].difference.payloads for at in group), strict=True)
+            agreement, have_twins = predictor.compare(
+                asked, cached, [hits[at].answer for at in group]
+            )
+            each = map(_Prediction, p_wrong_of(agreement).tolist(), have_twins.tolist())
+            found.update(zip(group, each, strict=True))
+    return found

@@ -1,0 +1,76 @@
+"""Values in a text: the numbers and names that a request can hand on to its answer."""
+
+import re
+from datetime import date
+
+from cachelint.text.wording import UNSPACED
+
+_NUMBER = re.compile(r"[A-Za-z]*\d+(?:[.,:/_-]?[A-Za-z]*\d+)*", re.ASCII)
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+_WORD = re.compile(rf"[^\W\d_{UNSPACED}]{{2,}}")
+_SENTENCE_START = re.compile(r"""(?:^|[.?!:\n])[\s"'“‘«¿¡(*#>\[-]*$""")
+_LOOK_BACK = 8
+_TIME = re.compile(
+    r"\d{4}-\d\d-\d\d|\b\d\d?[./]\d\d?[./]\d{4}\b|\b\d\d?:\d\d\b|\d{4}\s*[年년/]\s*\d"
+    r"|\b\d\d?\w{0,2}[.,]? (?:\w+,? ){0,3}20\d\d\b|\b1\d{9}(?:\d{3})?\b"
+)
+_ID = re.compile(r"\b(?=[a-z_-]{0,40}\d)[a-z\d_-]{8,}\b", re.IGNORECASE)
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_MOST_WORDS_IN_A_NAME = 4
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+
+
+def numbers_in(text: str) -> set[str]:
+    """Figures and codes such as `A-1041`, in lower case. `1,000.00` is `1000`."""
+    found = _NUMBER.findall(_THOUSANDS.sub("", text).lower())
+    return {re.sub(r"\.0+$", "", each) for each in found}
+
+
+def capitalised_in(text: str, mid_sentence: bool = False) -> set[str]:
+    """In lower case. With `mid_sentence`, not those that only start a sentence."""
+    found = set()
+    for word in _WORD.finditer(text):
+        if not word[0][0].isupper():
+            continue
+        before = text[max(0, word.start() - _LOOK_BACK) : word.start()]
+        if not (mid_sentence and _SENTENCE_START.search(before)):
+            found.add(word[0].lower())
+    return found
+
+
+def lower_case_in(text: str) -> set[str]:
+    return {word for word in _WORD.findall(text) if word.islower()}
+
+
+def words_and_numbers_in(text: str) -> set[str]:
+    """What the functions above could find, whatever its case."""
+    return {*_WORD.findall(text.lower()), *numbers_in(text)}
+
+
+def is_time(value: str) -> bool:
+    """Does it hold a date or a clock time?"""
+    return _TIME.search(value) is not None
+
+
+def weekday_of(value: str) -> str | None:
+    """In English and lower case, of the date that it holds."""
+    try:
+        found = _ISO_DATE.search(value)
+        return found and WEEKDAYS[date.fromisoformat(found[0]).weekday()]
+    except ValueError:
+        return None
+
+
+def is_stamp(value: str) -> bool:
+    """Does it hold a date, a clock time or a random id?"""
+    return is_time(value) or _ID.search(value) is not None
+
+
+def is_name(value: str) -> bool:
+    """A few words with no figure, of which the first and the last are not in lower case."""
+    parts = value.split()
+    return (
+        0 < len(parts) <= _MOST_WORDS_IN_A_NAME
+        and not any(map(str.isdigit, value))
+        and all(part[0].isalpha() and not part[0].islower() for part in (parts[0], parts[-1]))
+    )
