@@ -40,7 +40,7 @@ def question_blocks(question: Question, total: int) -> list[Block]:
 def sample_sheet(questions: Iterable[Question], sample: pl.DataFrame) -> bytes:
     records = []
     for question, row in zip(questions, sample.iter_rows(named=True), strict=True):
-        masker = Masker()
+        masker = Masker(question.slot_values)
         cached, new = marked_difference(masker.mask(question.cached), masker.mask(question.new))
         records.append(
             {
