@@ -60,6 +60,12 @@ def write_labels_without_digests():
     return "--no-model", "--labels", "labels.csv"
 
 
+def test_labels_without_digests_are_refused_where_the_log_contradicts_them(cli, ask, write):
+    flags = write_labels_without_digests()
+    assert ask("audit", write(without_ids(PARAPHRASES)), *flags)["correct"] == 9
+    cli("audit", write(without_ids(UNRELATED)), *flags).refused("another log", "--tie")
+
+
 def test_tie_gives_labels_their_digests_and_loses_nothing(cli, ask, write):
     flags = write_labels_without_digests()
     own = write(without_ids(UNRELATED), "own.parquet")
