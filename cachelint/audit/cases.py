@@ -38,7 +38,8 @@ def golden_case(
 
     ids = [hit.row["request_id"], origin.row["request_id"]]
     rows = pl.concat(batch.filter(pl.col("request_id").is_in(ids)) for batch in source.batches())
-    masker = Masker()
+    extractions = filter(None, (origin.extraction, hit.extraction))
+    masker = Masker(value for each in extractions for value in each.slot_values)
 
     def logged(side: Side) -> dict[str, Any]:
         is_hit = pl.col("cache_hit").fill_null(False) == side.row["cache_hit"]

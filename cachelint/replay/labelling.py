@@ -27,7 +27,7 @@ class Question:
     cached: str
     new: str
     answer: str
-    slot_values: tuple[str, ...] = ()
+    slot_values: tuple[str, ...]
     """To be masked if the texts leave the terminal."""
 
 
@@ -56,6 +56,7 @@ class Labelling:
                 transcript(traffic.requests[origin]),
                 transcript(traffic.requests[hit]),
                 "" if reply is None else traffic.answers[reply].text,
+                tuple(traffic.slot_values(origin, hit)),
             )
 
     def record(self, correct: bool | None, labelled_by: str) -> None:

@@ -205,7 +205,7 @@ def _examples(audit: Audit) -> dict[str, list[Example]]:
     ).drop_nulls(["origin", "hit"])
 
     def example(name: str, origin: int, hit: int, reply: int | None) -> Example:
-        mask = Masker().mask
+        mask = Masker(traffic.slot_values(origin, hit)).mask
         answer = "" if reply is None else traffic.answers[reply].text
         return Example(
             name, *(mask(transcript(traffic.requests[at])) for at in (origin, hit)), mask(answer)

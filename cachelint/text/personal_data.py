@@ -55,7 +55,8 @@ _NUMBERS = {
 }
 # Of the scripts that put spaces between words. In the others a name touches its neighbours.
 _LETTER_OR_DIGIT = "[0-9A-Za-z\u00c0-\u052f]"
-_MOST_WORDS_IN_A_NAME = 6
+_MOST_WORDS_IN_A_NAME = 4
+_SHORTEST_CODE = 4
 
 
 class Found(NamedTuple):
@@ -77,8 +78,8 @@ def find_personal_data(text: str) -> Iterator[Found]:
 class Masker:
     """Gives each value one stand-in, so that two texts still differ where they differed.
 
-    `slot_values` have no form to know them by, as names have not. They are masked as whole words
-    in any letter case, and so is each part of a name.
+    `slot_values` have no form to know them by, as names have not. Their words are masked
+    wherever they stand as whole words, in any letter case.
     """
 
     def __init__(self, slot_values: Iterable[str] = ()) -> None:
@@ -156,24 +157,26 @@ def _joined(spans: Iterable[_Span]) -> list[_Span]:
 
 
 def _parts(value: str) -> list[str]:
-    """A name as its words, so that "Hi Maria" shows whose name it is. Anything else as a whole."""
-    value = value.strip()
-    words = re.findall(r"[^\W\d_]{2,}", value)
-    if any(map(str.isdigit, value)) or len(words) > _MOST_WORDS_IN_A_NAME:
-        # A small number is no one's, and would take every such number in the text with it.
-        whole = [] if value.isdigit() and len(value) < 4 else [value]
-        return whole + [word for word in words if word.istitle()]
-    if any(word.istitle() for word in words):
-        # "de" and "van" are ordinary words too.
-        return [word for word in words if not word.islower() or len(word) > 3]
-    return words
+    """The words of a value that may be someone's. "Hi Maria" holds only a part of the name."""
+    tokens = re.findall(r"\w+(?:[-/:.]\w+)*", value)
+    with_digits = [token for token in tokens if any(map(str.isdigit, token))]
+    # A small number is no one's, and would take every such number in the text with it.
+    codes = [token for token in with_digits if len(token) >= _SHORTEST_CODE]
+    words = re.findall(r"(?<![^\W_])[^\W\d_]{2,}+(?!\d)", value)
+    if with_digits or len(tokens) > _MOST_WORDS_IN_A_NAME:
+        # A phrase, of which a labeller needs the ordinary words.
+        return codes + [word for word in words if not word.islower()]
+    if value.islower():
+        return words
+    # "de" and "van" are ordinary words too.
+    return [word for word in words if not word.islower() or len(word) > 3]
 
 
 def _any_of(values: set[str]) -> re.Pattern[str] | None:
     def as_whole_words(value: str) -> str:
         before = f"(?<!{_LETTER_OR_DIGIT})" if re.match(_LETTER_OR_DIGIT, value[0]) else ""
         after = f"(?!{_LETTER_OR_DIGIT})" if re.match(_LETTER_OR_DIGIT, value[-1]) else ""
-        return before + r"\s+".join(map(re.escape, value.split())) + after
+        return before + re.escape(value) + after
 
     # Python's json writes "José" as "Jos\u00e9", and templates hold what it wrote.
     spellings = values | {json.dumps(value)[1:-1] for value in values}
