@@ -3,14 +3,13 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-import polars as pl
-
-from cachelint.errors import InputError, NoEvidenceError
+from cachelint.errors import NoEvidenceError
 from cachelint.judge.judge import Judge
 from cachelint.judge.pairs import logged_pairs
 from cachelint.judge.rule import Rule, Severity, Topic, all_rules
 from cachelint.judge.settings import AuditSettings
-from cachelint.log.loading import load_traffic
+from cachelint.log.hit_sample import load_around
+from cachelint.log.request_ids import find_request
 from cachelint.log.source import Coverage, LogSource
 from cachelint.log.traffic import Traffic
 from cachelint.models.models import Models
@@ -43,6 +42,8 @@ class Explanation:
     embedder: str | None
     similarity_before: float | None
     similarity_after: float | None
+    hits_with_the_id: int = 1
+    """Where the id that was asked for is on several hits, this is the latest."""
 
 
 def explain(
@@ -51,23 +52,20 @@ def explain(
     settings: AuditSettings | None = None,
     models: Models | None = None,
 ) -> Explanation:
+    """`request_id` may also be a response id, or any other id that the log has for the request."""
     settings, models = settings or AuditSettings(), models or Models()
-    traffic = load_traffic(source)
-    rows = traffic.rows.filter("selected", pl.col("request_id") == request_id)
-    if rows.is_empty():
-        raise InputError(
-            f"There is no request {request_id!r} in {source.name} ({source.selection.window}). "
-            "Check the id, or widen --since."
-        )
-    if not rows["cache_hit"].any():
-        served = int((traffic.rows["origin"] == rows["row"][0]).sum())
+    source.columns.require("cache_hit")
+    found = find_request(source, request_id)
+    if not found.is_hit:
         raise NoEvidenceError(
-            f"{request_id} was a miss, so its answer was its own. It is the origin of {served:,} "
-            "hits; explain one of those, from `cachelint audit --hits hits.parquet`."
+            f"{request_id} was a miss, so its answer was its own. To explain a hit that it is the "
+            "origin of, take one from `cachelint audit --hits hits.parquet`."
         )
+    traffic = load_around(source, found.request_id)
+    rows = traffic.rows.filter("selected", "cache_hit", request_id=found.request_id)
     # Rules weigh a hit against the others of its workload; the model need read only this one.
     pairs = logged_pairs(traffic)
-    wanted = pairs["hit"] == rows.filter("cache_hit")["row"][0]
+    wanted = pairs["hit"] == rows["row"][0]
     judgement = Judge(traffic, settings, models).judge(
         pairs, logged=True, explain=True, model_reads=wanted
     )
@@ -93,6 +91,7 @@ def explain(
         embedder=settings.embedder if settings.use_model else None,
         similarity_before=None,
         similarity_after=None,
+        hits_with_the_id=found.hits_with_the_id,
     )
     return _with_similarities(explanation, models)
 

@@ -19,7 +19,7 @@ def collapse(
     Example:
       cachelint collapse logs/ --format csv > evict.csv
     """
-    from cachelint.render.views.triage import ENTRIES_SHOWN, collapse_view
+    from cachelint.render.views.collapse import ENTRIES_SHOWN, collapse_view
     from cachelint.triage import collapse as triage
 
     with json_even_if_empty(format, "entries"):

@@ -26,7 +26,7 @@ def explain(
     ] = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Why did this request get that answer? Give its id after SOURCE.
+    """Why did this request get that answer? Give any id of it after SOURCE.
 
     \b
     Example:
@@ -45,6 +45,11 @@ def explain(
         check_output(save_case, [".jsonl"], [*source.paths, *judge.inputs])
     with judge.models() as models:
         result = explain(source, request_id, judge.settings(), models)
+    if result.hits_with_the_id > 1:
+        warn(
+            f"{result.hits_with_the_id:,} hits have this id, and this is the latest. "
+            "For another, give --user, --tenant or --until."
+        )
     show(explain_view(result), format)
     if save_case:
         is_new = append_record(save_case, golden_case(source, result, verdict))

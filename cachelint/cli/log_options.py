@@ -13,6 +13,10 @@ from cachelint.cli.options import changed_flags, option, pairs, without_password
 if TYPE_CHECKING:
     from cachelint.log.source import LogSource
 
+SplitOption = Annotated[
+    str | None, option("--split-at", "Show before and after this time, such as 14:00.", "WHEN")
+]
+
 
 @dataclass
 class LogOptions:
@@ -27,7 +31,7 @@ class LogOptions:
     table: Annotated[str, option("--table", "The ClickHouse table.", "NAME")] = "request_logs"
     since: Annotated[
         str | None,
-        option("--since", "Start: 24h, a date or a time. ClickHouse: 24h; files: all.", "WHEN"),
+        option("--since", "Start: 24h, 14:23 or a date. ClickHouse: 24h; files: all.", "WHEN"),
     ] = None
     until: Annotated[str | None, option("--until", "End, not included.", "WHEN")] = None
     lookback: Annotated[
@@ -35,6 +39,12 @@ class LogOptions:
     ] = "7d"
     model: Annotated[
         list[str] | None, option("--model", "Only this model. Repeatable.", "NAME")
+    ] = None
+    tenant: Annotated[
+        list[str] | None, option("--tenant", "Only this tenant's requests. Repeatable.", "NAME")
+    ] = None
+    user: Annotated[
+        list[str] | None, option("--user", "Only this user's requests. Repeatable.", "NAME")
     ] = None
     map: Annotated[
         list[str] | None, option("--map", "Read a field from this column or path.", "FIELD=COLUMN")
@@ -44,6 +54,9 @@ class LogOptions:
     ] = None
     ca_cert: Annotated[
         Path | None, option("--ca-cert", "The authority behind ClickHouse's certificate.", "FILE")
+    ] = None
+    timeout: Annotated[
+        str | None, option("--timeout", "Stop a query that takes longer, such as 60s.", "SPAN")
     ] = None
     scope: Annotated[
         list[str] | None, option("--scope", "One more column that answers may not cross.", "COLUMN")
@@ -73,6 +86,9 @@ class LogOptions:
             shared=self.shared or (),
             gateway=self.gateway,
             ca_cert=self.ca_cert,
+            tenants=self.tenant or (),
+            users=self.user or (),
+            timeout=self.timeout,
         )
         source.progress = show_progress
         return source

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
+import typer
+
 from cachelint.cli.options import option
 from cachelint.errors import InputError, NoEvidenceError
 from cachelint.render.escape import printable
@@ -23,15 +25,28 @@ class Format(StrEnum):
     MARKDOWN = "markdown"
 
 
+class FormatOrMetrics(StrEnum):
+    """For the commands that a monitoring job runs."""
+
+    TABLE = "table"
+    JSON = "json"
+    CSV = "csv"
+    MARKDOWN = "markdown"
+    PROMETHEUS = "prometheus"
+
+
 FormatOption = Annotated[
     Format, option("--format", "How to print the result.", case_sensitive=False)
 ]
+FormatOrMetricsOption = Annotated[
+    FormatOrMetrics, option("--format", "How to print the result.", case_sensitive=False)
+]
 
 
-def show(view: "View", format: Format) -> None:
+def show(view: "View", format: Format | FormatOrMetrics) -> None:
     from cachelint.render.formats import as_csv, as_json, as_markdown
 
-    match format:
+    match format.value:
         case Format.TABLE:
             from cachelint.render.terminal import for_terminal
 
@@ -44,6 +59,10 @@ def show(view: "View", format: Format) -> None:
             _emit_utf8(as_csv(view))
             for warning in view.warnings:
                 warn(warning)
+        case FormatOrMetrics.PROMETHEUS:
+            from cachelint.render.metrics import as_prometheus
+
+            _emit_utf8(as_prometheus(view.metrics))
 
 
 def emit(text: str) -> None:
@@ -69,11 +88,19 @@ def warn(message: str) -> None:
 
 
 @contextmanager
-def json_even_if_empty(format: Format, *lists: str) -> Iterator[None]:
-    """A script that reads JSON gets a document also when there was nothing to check."""
+def json_even_if_empty(format: Format | FormatOrMetrics, *lists: str) -> Iterator[None]:
+    """A script that reads JSON gets a document also when there was nothing to check.
+
+    To Prometheus, a quiet window is a measurement like any other, and no failure.
+    """
     try:
         yield
     except NoEvidenceError as error:
+        if format == FormatOrMetrics.PROMETHEUS:
+            from cachelint.render.metrics import as_prometheus, quiet_metrics
+
+            _emit_utf8(as_prometheus(quiet_metrics(error)))
+            raise typer.Exit from None
         if format == Format.JSON:
             from cachelint.render.formats import as_json
 

@@ -1,9 +1,11 @@
 """From what a user names to a source."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import timedelta
 from os import PathLike
 
+from cachelint.common.durations import parse_duration
 from cachelint.errors import InputError
 from cachelint.log.files.source import FileSource
 from cachelint.log.source import LogSource, Selection
@@ -25,6 +27,9 @@ def open_log(
     shared: Sequence[str] = (),
     gateway: str | None = None,
     ca_cert: str | PathLike[str] | None = None,
+    tenants: Sequence[str] = (),
+    users: Sequence[str] = (),
+    timeout: str | None = None,
 ) -> LogSource:
     """Open files, folders and globs, or one ClickHouse URL. The arguments are the CLI's flags."""
     names = list(map(str, sources))
@@ -40,10 +45,18 @@ def open_log(
             "and an object store's with s3://, gs:// or az://."
         )
     window = Window.parse(since, until, lookback, timedelta(hours=24) if urls else None)
-    selection = Selection(window, tuple(models), tuple(scope), tuple(shared))
-    if not urls:
-        return FileSource(names, mapping or {}, selection, gateway)
+    selection = Selection(
+        window, tuple(models), tuple(scope), tuple(shared), tuple(tenants), tuple(users)
+    )
+    time_limit = parse_duration("--timeout", timeout) if timeout else None
+    if urls:
+        from cachelint.log.clickhouse.source import ClickHouseSource  # Slow to import.
 
-    from cachelint.log.clickhouse.source import ClickHouseSource  # Slow to import.
-
-    return ClickHouseSource(urls[0], table, mapping or {}, selection, gateway, ca_cert)
+        return ClickHouseSource(
+            urls[0], table, mapping or {}, selection, gateway, ca_cert, time_limit
+        )
+    source = FileSource(names, mapping or {}, selection, gateway)
+    if "timestamp" in source.columns:
+        window = Window.parse(since, until, lookback, log_end=source.time_range()[1])
+        source.selection = replace(selection, window=window)
+    return source

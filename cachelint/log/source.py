@@ -1,10 +1,11 @@
-"""What every source of log rows offers. Counting runs in the source's own engine."""
+"""What every source of log rows offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,14 +15,14 @@ from cachelint.common.progress import Progress, silent
 from cachelint.errors import InputError, NoEvidenceError
 from cachelint.log.coverage import Coverage as Coverage
 from cachelint.log.coverage import LeftOut
+from cachelint.log.grouping import Grouping
+from cachelint.log.keys.draw import Draw
+from cachelint.log.keys.frames import Narrow, census_of, keys_of, rows_with_id_in
+from cachelint.log.keys.plan import KeyPlan
 from cachelint.log.schema.columns import Columns
-from cachelint.log.schema.fields import SCOPE_FIELDS
+from cachelint.log.schema.fields import FIELDS, SCOPE_FIELDS
 from cachelint.log.unreadable import Unreadable
 from cachelint.log.window import Window, show_time
-
-MAX_SAMPLED_BODY_BYTES = 1_000_000
-Bodies = tuple[str | None, ...]
-"""The `REQUEST_PARTS` of one row."""
 
 
 @dataclass(frozen=True)
@@ -34,14 +35,14 @@ class Selection:
     """Columns that an answer may not cross, beside the standard ones."""
     shared: tuple[str, ...] = ()
     """Standard ones that it may cross, by design."""
+    tenants: tuple[str, ...] = ()
+    users: tuple[str, ...] = ()
 
-
-class SampledPair(NamedTuple):
-    """A differing hit and the request it is compared with, as keys for `LogSource.bodies`."""
-
-    hit: int
-    peer: int
-    same_scope: bool
+    @property
+    def only(self) -> dict[str, tuple[str, ...]]:
+        """The values that a selected request has in each field. An origin may be anyone's."""
+        values = {"model": self.models, "tenant": self.tenants, "user": self.users}
+        return {field: wanted for field, wanted in values.items() if wanted}
 
 
 class Size(NamedTuple):
@@ -51,52 +52,20 @@ class Size(NamedTuple):
     hits: int
 
 
-class DrawnHit(NamedTuple):
-    """A hit, as the engine linked it on the whole log."""
-
-    request_id: str
-    origin_id: str | None
-    ambiguous: bool
-
-
-@dataclass(frozen=True)
-class Tally:
-    """The counts of one group or one entry: a row of queries/tally.sql."""
-
-    values: list[str]
-    requests: int
-    hits: int
-    unflagged: int
-    unique_requests: int
-    unique_responses: int
-    entries: int
-    differing: int
-    """Hits whose request or scope differs from all those known to have produced their answer."""
-    ambiguous: int
-    """Differing hits whose answer several other requests produced."""
-    unchecked: int
-    """Hits whose origin is unknown, or where either request was not logged."""
-    first_seen: datetime | None
-    last_seen: datetime | None
-    first_differing: datetime | None
-    tenants: int
-    users: int
-    tenant_names: list[str]
-    first_hit_id: str
-    model: str
-    has_origin: bool
-    origin_id: str
-    response_id: str
-    pairs: list[SampledPair]
-    listed: bool
-    """False only on a row that stands in to carry the totals."""
-    all_groups: int
-    all_requests: int
-    all_hits: int
-    all_unchecked: int
+class NoHits(NoEvidenceError):
+    def __init__(self, message: str, coverage: Coverage) -> None:
+        super().__init__(message)
+        self.coverage = coverage
 
 
 class LogSource(ABC):
+    """A source need only give `_batches` and `time_range`.
+
+    One with an engine of its own can have it do `size`, `census`, `keys` and `rows_with_id`.
+    """
+
+    max_keyed_rows = 1_000_000
+    """Past this many rows, `keys` is asked for only a draw of them."""
     paths: Sequence[Path] = ()
     """The files that it reads, which no output may replace."""
 
@@ -110,6 +79,8 @@ class LogSource(ABC):
         columns.require_log()
         if selection.window.since or selection.window.until:
             columns.require("timestamp", needed_for="a time window")
+        for field in selection.only:
+            columns.require(field, needed_for=f"--{field}")
         for column in selection.extra_scope:
             columns.find(column)
         if unknown := set(selection.shared) - set(SCOPE_FIELDS):
@@ -123,24 +94,30 @@ class LogSource(ABC):
         names = dict.fromkeys([*logged, *self.selection.extra_scope])
         return tuple(name for name in names if name not in self.selection.shared)
 
-    @abstractmethod
-    def tally(self, by: Sequence[str] | None, max_groups: int, sample_size: int) -> list[Tally]:
-        """Counts by the named columns or, with `None`, of each suspect entry. Worst first."""
+    def size(self) -> Size:
+        return Size(*self.census(Grouping()).select(pl.sum("rows", "requests", "hits")).row(0))
 
-    @abstractmethod
-    def bodies(self, locators: Collection[int]) -> dict[int, Bodies]:
-        """The request bodies behind a tally's sample."""
+    def census(self, grouping: Grouping) -> pl.DataFrame:
+        """The `CENSUS` of each group. The rows that are not selected have a null group."""
+        return census_of(partial(self._narrowed, grouping.columns), grouping)
 
-    @abstractmethod
-    def size(self) -> Size: ...
+    def keys(self, plan: KeyPlan, grouping: Grouping, draw: Draw | None) -> pl.DataFrame:
+        """The `KEYS` of each row of `batches`, or of those in the draw."""
+        scan = partial(self._narrowed, [*self.scope, *grouping.columns])
+        return keys_of(scan, plan, grouping, list(map(self.column_name, self.scope)), draw)
 
-    @abstractmethod
-    def draw_hits(self, below: int) -> list[DrawnHit]:
-        """The selected hits whose request id has a CRC-32 below this. Both engines draw alike."""
+    def rows_with_id(self, any_id: str, names: Sequence[str]) -> pl.DataFrame:
+        """The selected rows where one of these is the id, or has it in quotes, as `FOUND`."""
+        extra = [name for name in names if name not in FIELDS]
+        columns = [name if name in FIELDS else self.column_name(name) for name in names]
+        return rows_with_id_in(partial(self._narrowed, extra), any_id, columns)
+
+    def _narrowed(self, extra: Sequence[str], narrow: Narrow) -> Iterator[pl.DataFrame]:
+        return (narrow(batch.lazy()).collect() for batch in self._batches(extra, None))
 
     def batches(
         self, extra: Sequence[str] = (), only_ids: Collection[str] | None = None
-    ) -> Iterator[pl.DataFrame]:
+    ) -> Generator[pl.DataFrame, None, None]:
         """The selected rows and every miss that may be an origin, in no particular order.
 
         The columns are the logged fields, `selected`, and `column_name(name)` for each
@@ -166,10 +143,17 @@ class LogSource(ABC):
         return name if name in self.columns else f"column:{name}"
 
     def coverage(self, requests: int, hits: int) -> Coverage:
-        window, models = self.selection.window, self.selection.models
-        gateway, unreadable = self.columns.gateway, deepcopy(self.unreadable)
         return Coverage(
-            self.name, window, models, requests, hits, gateway, unreadable, self.left_out
+            self.name,
+            self.selection.window,
+            self.selection.models,
+            requests,
+            hits,
+            self.columns.gateway,
+            deepcopy(self.unreadable),
+            self.left_out,
+            tenants=self.selection.tenants,
+            users=self.selection.users,
         )
 
     def nothing_to_check(self, requests: int) -> NoEvidenceError:
@@ -181,21 +165,23 @@ class LogSource(ABC):
             about.append(f"{unreadable.rows:,} unreadable: {unreadable.first_reason}")
         where = f"{self.name} ({'; '.join(filter(None, about))})"
         if requests:
-            return NoEvidenceError(
+            return NoHits(
                 f"No cache hits among the {requests:,} request{'s' * (requests > 1)} in {where}, "
                 f"so nothing was checked. {gateway.hits_advice}{gateway.hits_advice and ' '}"
-                "Widen --since, or point --map cache_hit= at the right column."
+                "Widen --since, or point --map cache_hit= at the right column.",
+                self.coverage(requests, 0),
             )
-        if models := self.selection.models:
-            where += f" for model {', '.join(models)}"
+        for field, values in self.selection.only.items():
+            where += f" for {field} {', '.join(values)}"
+        flags = ", ".join(f"--{field}" for field in self.selection.only or ["model"])
         first, last = self.time_range() if "timestamp" in self.columns else (None, None)
         advice = (
             f"The log runs from {show_time(first)} to {show_time(last)}: "
-            "check --since, --until and --model."
+            f"check --since, --until and {flags}."
             if first
             else "Check that this is the right log."
         )
-        return NoEvidenceError(f"No requests, and so no hits, in {where}. {advice}")
+        return NoHits(f"No requests, and so no hits, in {where}. {advice}", self.coverage(0, 0))
 
 
 def _with_latency(batch: pl.DataFrame) -> pl.DataFrame:

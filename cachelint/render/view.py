@@ -1,7 +1,8 @@
 """A result laid out once, for every output format."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 Tone = Literal["plain", "bad", "warn", "good", "dim", "strong", "removed", "added"]
@@ -45,6 +46,15 @@ Block = Table | Paragraph | Lines | None
 """`None` is a blank line."""
 
 
+class Metric(NamedTuple):
+    """One value of a gauge. `name` comes after `cachelint_`. A value of `None` is left out."""
+
+    name: str
+    help: str
+    value: float | None
+    labels: Mapping[str, str | None] = MappingProxyType({})
+
+
 @dataclass(frozen=True)
 class View:
     blocks: list[Block]
@@ -56,6 +66,8 @@ class View:
     """The CSV header, where there may be no records."""
     warnings: list[str] = field(default_factory=list)
     """For standard error, in the formats that have no place for `blocks`."""
+    metrics: list[Metric] = field(default_factory=list)
+    """For Prometheus."""
 
 
 def as_span(cell: Cell) -> Span:

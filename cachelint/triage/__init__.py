@@ -1,1 +1,1 @@
-"""Is the cache collapsing, and where? Counting and wording only: no model is loaded."""
+"""Is the cache collapsing, and where? Counts, and a sample judged by rules: no model is loaded."""

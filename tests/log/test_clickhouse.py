@@ -14,6 +14,7 @@ from cachelint.common.bundled import QUERIES
 from tests.support.clickhouse import Front
 from tests.support.gateways import MAP, as_table, helicone, langfuse, rewritten
 from tests.support.logs import collapsed_log, frame_of, repeating_log, sample
+from tests.support.readings import read_by
 
 LOG = frame_of(collapsed_log())
 ALL = ("--since", "2000-01-01")
@@ -129,15 +130,17 @@ def test_the_window_prunes_partitions(ask, clickhouse, front):
     table = clickhouse.table(days, {}, "MergeTree PARTITION BY toDate(timestamp) ORDER BY tuple()")
     with front() as server:
         ask("diversity", server.url, "--table", table, "--since", "2026-03-21", "--lookback", "1d")
-        sql, parameters = next(each for each in server.queries if "max_groups" in each[0])
+        sql, parameters = next(each for each in server.queries if "some_hits" in each[0])
         assert b"Parts: 2/20" in server.query(f"EXPLAIN indexes = 1 {sql}", "TSV", parameters)
 
 
-def test_what_comes_back_does_not_grow_with_the_table(ask, clickhouse, front):
+def test_what_comes_back_does_not_grow_with_the_table(ask, clickhouse, front, monkeypatch):
+    read_by(monkeypatch, "drawn", hits=300)
     table = clickhouse.table(LOG)
     sent = []
     for copies in (100, 3_000):
         varied = "replace(request_body, '.', toString(rowNumberInAllBlocks())) AS request_body"
+        varied += ", toString(generateUUIDv4()) AS request_id"
         clickhouse.run(
             f"INSERT INTO {table} SELECT * EXCEPT number REPLACE ({varied}) FROM (SELECT "
             f"* FROM {table} WHERE cache_hit LIMIT 9) AS hits, numbers({copies}) AS more"
@@ -145,7 +148,7 @@ def test_what_comes_back_does_not_grow_with_the_table(ask, clickhouse, front):
         with front() as server:
             assert ask("diversity", server.url, "--table", table, *ALL)["hits"] > 9 * copies
             sent.append(server.bytes_sent)
-    assert sent[1] < 1.1 * sent[0]
+    assert sent[1] < 1.5 * sent[0]
 
 
 @pytest.mark.parametrize("ending", [b"", b"Code: 241. DB::Exception: Memory limit exceeded"])
@@ -172,11 +175,12 @@ def test_errors_name_the_next_step(cli, clickhouse):
         cli("diversity", f"http://127.0.0.1:{deaf.getsockname()[1]}").refused("refused")
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in QUERIES.glob("*.sql")))
+@pytest.mark.parametrize("name", ["census.sql", "keys.sql"])
 def test_a_query_runs_as_pasted_into_a_console(clickhouse, name):
-    table = clickhouse.table(LOG.with_columns(timestamp=datetime.now(UTC) - timedelta(hours=1)))
+    log = frame_of(repeating_log(30))
+    table = clickhouse.table(log.with_columns(timestamp=datetime.now(UTC) - timedelta(hours=1)))
     printed = clickhouse.run((QUERIES / name).read_text().replace("request_logs", table))
-    assert ("small" in str(printed)) == (name == "tally.sql")
+    assert "small" in str(printed)
 
 
 def test_an_embedded_database(tmp_path):

@@ -1,10 +1,12 @@
 import csv
 import random
 
+import pytest
+
 from tests.support.logs import UNRELATED, Log, collapsed_log, frame_of, repeating_log, sample
 
 
-def test_an_entry_has_its_origin_times_and_victims(ask, source):
+def test_an_entry_has_its_origin_times_and_victims(ask, source, reading):
     log = collapsed_log(tenant="acme")
     for number, row in enumerate(log):
         row["user"] = f"u{number % 4}"
@@ -35,14 +37,15 @@ def test_the_eviction_list_is_worst_first(cli):
     assert sizes == sorted(sizes, reverse=True)
 
 
-def test_the_engines_agree_on_the_sample(ask, clickhouse):
+def test_the_engines_agree_on_the_sample(ask, clickhouse, reading):
     assert (
         ask("collapse", *clickhouse.source(sample()))["entries"]
         == ask("collapse", "@sample")["entries"]
     )
 
 
-def test_the_engines_agree_on_tangled_origins(ask, write, clickhouse):
+@pytest.mark.parametrize("reading", ["parsed", "hashed"], indirect=True)
+def test_the_engines_agree_on_tangled_origins(ask, write, clickhouse, reading):
     """Few answers, ids that are reused, fresh or missing, and links that lead nowhere."""
     rng, log = random.Random(5), Log()
     for _ in range(600):

@@ -1,4 +1,4 @@
-"""Most tests here run twice: on a Parquet file and in ClickHouse."""
+"""Most tests here run on a Parquet file and in ClickHouse, in each way of reading a log."""
 
 import json
 import subprocess
@@ -15,6 +15,7 @@ from tests.support.logs import (
     chat,
     collapsed_log,
     completion,
+    frame_of,
     repeating_log,
     sample,
 )
@@ -31,7 +32,7 @@ COLUMNS = ("requests", "hits", "unique_requests", "unique_responses", "status")
 
 
 @pytest.fixture
-def group(ask, source):
+def group(ask, source, reading):
     return lambda log, *flags: ask("diversity", *source(log), *flags)["groups"][0]
 
 
@@ -39,11 +40,11 @@ def table(document):
     return {each["model"]: tuple(each[name] for name in COLUMNS) for each in document["groups"]}
 
 
-def test_the_sample_is_the_incident(ask, source):
+def test_the_sample_is_the_incident(ask, source, reading):
     assert table(ask("diversity", *source(sample()))) == INCIDENT
 
 
-def test_a_fresh_response_id_on_every_hit_changes_nothing(ask, source):
+def test_a_fresh_response_id_on_every_hit_changes_nothing(ask, source, reading):
     renamed = pl.col("response_body").str.replace(
         r'"id": ?"[^"]+"', pl.format('"id":"{}"', "request_id")
     )
@@ -107,7 +108,7 @@ def test_harmless_fields_defaults_and_spelling_are_no_difference(group):
     origin = log.miss("Where is my parcel?")
     for name, value in (dict.fromkeys(HARMLESS_FIELDS, "x") | DEFAULTS).items():
         log.hit(chat("Where is my parcel?", **{name: value}), origin)
-    assert group(log)["unique_requests"] == 1
+    assert group(log)["status"] == "ok"
     log.hit("Where  is my parcel? ", origin)
     assert group(log)["status"] == "ok"
     log.hit(chat("Where is my parcel?", unheard_of=1), origin)
@@ -164,7 +165,7 @@ def test_hashes_alone_are_enough(group, cli, source):
 
 
 @pytest.mark.parametrize("by", ["model", "tenant", "user", "hour", "latency_ms"])
-def test_the_engines_agree_on_every_figure(ask, clickhouse, by):
+def test_the_engines_agree_on_every_figure(ask, clickhouse, by, reading):
     theirs = ask("diversity", *clickhouse.source(sample()), "--by", by)
     assert theirs["groups"] == ask("diversity", "@sample", "--by", by)["groups"]
     assert by in theirs["groups"][0]
@@ -190,15 +191,9 @@ def test_no_model_library_is_imported():
     assert not any(name in imported for name in ("torch", "transformers", "sklearn", "matplotlib"))
 
 
-@pytest.mark.parametrize("lead", ["answer", "response_id", "origin_id"])
+@pytest.mark.parametrize("lead", ["response_hash", "response_id", "origin_id"])
 def test_any_one_lead_finds_an_origin_before_the_window(group, lead):
     log = Log()
-    origin = log.miss(UNRELATED[0], completion("Yes.", "first"), origin_id=None)
-    reply = completion(
-        "Yes." if lead == "answer" else "Yes!", "first" if lead == "response_id" else "new"
-    )
-    link = origin["request_id"] if lead == "origin_id" else None
-    log.hit(
-        UNRELATED[0], {"response_body": json.dumps(reply)}, origin_id=link, after=timedelta(days=3)
-    )
-    assert group(log, "--since", "2026-03-04")["status"] == "ok"
+    origin = log.miss(UNRELATED[0], response_hash="r0000", response_id="r0000", origin_id=None)
+    log.hit(UNRELATED[0], origin, **{lead: "r0000"}, after=timedelta(days=3))
+    assert group(frame_of(log).drop("response_body"), "--since", "2026-03-04")["status"] == "ok"

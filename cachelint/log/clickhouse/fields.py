@@ -14,16 +14,24 @@ from cachelint.log.schema.fields import (
     Kind,
 )
 from cachelint.log.schema.mapping import Choice
+from cachelint.log.schema.times import SLASH_DATE
 
 Bind = Callable[[Any, str], str]
+
+_PLAIN_DATE = (
+    r"^(\d{4}[-/]\d\d[-/]\d\d|20\d{6}(T\d{4}|(\d{4}|\d{6}(\.\d+)?Z?)?$)"
+    r"|\d\d?\.\d\d?\.\d{4}|\d\d?[ -][A-Za-z]{3}[ -]\d{4})"
+)
+_EPOCH = r"^\d{9,19}(\.\d+)?$"
 
 
 class SqlFields:
     """Every name and value that comes from a user or a table is bound as a parameter."""
 
-    def __init__(self, types: Mapping[str, str], bind: Bind) -> None:
+    def __init__(self, types: Mapping[str, str], bind: Bind, day_first: bool | None) -> None:
         self._types = types
         self._bind = bind
+        self._day_first = day_first
 
     def value(self, choices: list[Choice], kind: Kind) -> str:
         """A missing text is '', and a missing flag, number or time is NULL."""
@@ -38,6 +46,29 @@ class SqlFields:
     def any_of(self, tests: list[list[Choice]]) -> str:
         flags = [f"ifNull({self.value(each, 'flag')}, false)" for each in tests]
         return f"({' OR '.join(flags) or 'false'})"
+
+    def column_as_text(self, name: str) -> str:
+        return self._chosen(Choice(name, name), "text")
+
+    def text_of(self, choices: list[Choice], kind: Kind) -> str | None:
+        """What a flag or a time is read from, unless its column has that type already."""
+        for choice in choices:
+            native = ("Bool",) if kind == "flag" else ("Date",)
+            is_test = choice.values or (kind == "flag" and choice.pattern)
+            if choice.column and not is_test and not self._found(choice)[1].startswith(native):
+                return self._chosen(choice, "text")
+        return None
+
+    def unreadable(self, choices: list[Choice], kind: Kind) -> str | None:
+        """Whether something else stands where a flag or a time should. `None` if nothing can."""
+        if (text := self.text_of(choices, kind)) is None:
+            return None
+        if kind == "flag":
+            return (
+                f"(lower({text}) NOT IN {self._words((*TRUE_WORDS, *FALSE_WORDS, *BLANK_WORDS))})"
+            )
+        blanks = self._words((*BLANK_WORDS, "none"))
+        return f"(isNull({self.value(choices, kind)}) AND lower({text}) NOT IN {blanks})"
 
     def _chosen(self, choice: Choice, kind: Kind) -> str:
         value, type_name = self._found(choice)
@@ -71,40 +102,22 @@ class SqlFields:
         return value, type_name
 
     def _cast(self, value: str, type_name: str, kind: Kind, choice: Choice) -> str:
-        body = f"toValidUTF8({_as_text(value, type_name)})"
-        text = f"trimBoth({body})"
-        blank = f"lower({text}) IN {self._words(BLANK_WORDS)}"
+        body = _as_text(value, type_name)
+        text = f"trimBoth(toValidUTF8({body}))"
         match kind:
             case "body":
                 return body
             case "flag" if type_name.startswith("Bool"):
                 return f"CAST({value}, 'Nullable(Bool)')"
             case "flag":
-                word = f"lower({text})"
-                known = self._words((*TRUE_WORDS, *FALSE_WORDS, *BLANK_WORDS))
-                complaint = self._bind(
-                    f'"{choice.written}" holds more than true and false', "String"
-                )
+                true, false = self._words(TRUE_WORDS), self._words(FALSE_WORDS)
                 return (
-                    f"if(throwIf({word} NOT IN {known}, {complaint}) OR {blank}, NULL, "
-                    f"toBool({word} IN {self._words(TRUE_WORDS)}))"
+                    f"multiIf(lower({text}) IN {true}, true, lower({text}) IN {false}, false, NULL)"
                 )
             case "time" if type_name.startswith("Date"):
                 return f"toDateTime64({value}, 6, 'UTC')"
             case "time":
-                number = f"toFloat64OrZero({text})"
-                scale = (
-                    f"multiIf({number} < 1e11, 1e6, {number} < 1e14, 1e3, {number} < 1e17, 1, 1e-3)"
-                )
-                in_uuid = f"extract({text}, {self._bind(UUID_7, 'String')})"
-                milliseconds = f"reinterpretAsInt64(reverse(unhex(replaceAll({in_uuid}, '-', ''))))"
-                return (
-                    f"multiIf({blank}, NULL, "
-                    f"{number} != 0, fromUnixTimestamp64Micro(toInt64(round({number} * "
-                    f"{scale})), 'UTC'), "
-                    f"{in_uuid} != '', fromUnixTimestamp64Micro({milliseconds} * 1000, 'UTC'), "
-                    f"parseDateTime64BestEffortOrNull({text}, 6, 'UTC'))"
-                )
+                return self._time(text)
             case "number":
                 return f"toFloat64OrNull({text}) * {choice.scale!r}"
             case "locale":
@@ -113,6 +126,33 @@ class SqlFields:
                 return f"if({text} IN {self._words(NO_NAMES)}, '', {text})"
             case _:
                 return text
+
+    def _time(self, text: str) -> str:
+        """The server would guess at any text, so it is given only those that have one reading."""
+
+        def matches(pattern: str) -> str:
+            return f"match({text}, {self._bind(pattern, 'String')})"
+
+        day_first = f"parseDateTime64BestEffortOrNull({text}, 6, 'UTC')"
+        month_first = f"parseDateTime64BestEffortUSOrNull({text}, 6, 'UTC')"
+        slash_date = {
+            True: day_first,
+            False: month_first,
+            None: f"if({day_first} = {month_first} AND toDayOfMonth({day_first}) <= 12, "
+            f"{day_first}, NULL)",
+        }[self._day_first]
+        number = f"toFloat64OrZero({text})"
+        scale = f"multiIf({number} < 1e11, 1e6, {number} < 1e14, 1e3, {number} < 1e17, 1, 1e-3)"
+        in_uuid = f"extract({text}, {self._bind(UUID_7, 'String')})"
+        milliseconds = f"reinterpretAsInt64(reverse(unhex(replaceAll({in_uuid}, '-', ''))))"
+        microseconds = f"toInt64(round({number} * {scale}))"
+        return (
+            f"multiIf({in_uuid} != '', fromUnixTimestamp64Micro({milliseconds} * 1000, 'UTC'), "
+            f"{matches(_PLAIN_DATE)}, {day_first}, "
+            f"{matches(SLASH_DATE)}, {slash_date}, "
+            f"{matches(_EPOCH)}, fromUnixTimestamp64Micro({microseconds}, 'UTC'), "
+            "NULL)"
+        )
 
     def _words(self, words: tuple[str, ...]) -> str:
         return self._bind(list(words), "Array(String)")

@@ -1,76 +1,104 @@
-"""The connection to a ClickHouse server. No error from here holds the password."""
+"""The connection to a ClickHouse server. No query outlives the command that sent it."""
 
 import io
 import logging
+import math
 import os
-import re
+import threading
+import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import timedelta
 from os import PathLike
 from pathlib import Path
 from typing import Any
 from urllib.parse import SplitResult, unquote, urlsplit
+from uuid import uuid4
 
 import clickhouse_connect
 import polars as pl
-from clickhouse_connect.driver.exceptions import ClickHouseError, StreamFailureError
-from urllib3.exceptions import HTTPError
+import pyarrow
+from urllib3 import Timeout
 
-from cachelint.errors import InputError, first_line
+from cachelint.common.progress import Progress, silent
+from cachelint.errors import InputError
+from cachelint.log.clickhouse.server_errors import (
+    PASSWORD_VARIABLE,
+    TIME_LIMIT,
+    BrokenReply,
+    explain,
+)
 
-PASSWORD_VARIABLE = "CACHELINT_CLICKHOUSE_PASSWORD"
+SECONDS_TO_ANSWER = 5
+"""For the greeting, and for anything else that takes a working server no time."""
+SECONDS_BETWEEN_LOOKS = 1.0
+_SECONDS_OF_SILENCE = 300
 _HTTP_PORT_OF_NATIVE = {9000: 8123, 9440: 8443}
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
-_ADVICE_FOR_CODE = {
-    "60": "Name the table with --table.",
-    "81": "Check the database in the URL or in --table.",
-    "194": f"Check the user in the URL and the password in {PASSWORD_VARIABLE}.",
-    "241": "Narrow --since or --lookback.",
-    "497": "Ask for SELECT on the table.",
-    "516": f"Check the user in the URL and the password in {PASSWORD_VARIABLE}.",
-}
+_STEPS = 100
 
 # The client logs each retry; its final error says all that a user needs.
 logging.getLogger("clickhouse_connect").addHandler(logging.NullHandler())
 
 
 class Server:
-    def __init__(self, url: str, ca_cert: str | PathLike[str] | None = None) -> None:
+    def __init__(
+        self,
+        url: str,
+        ca_cert: str | PathLike[str] | None = None,
+        time_limit: timedelta | None = None,
+    ) -> None:
         self._url = _split(url)
-        self._password = unquote(self._url.password or "") or os.environ.get(PASSWORD_VARIABLE, "")
         self.name = f"{self._url.scheme}://{self._url.netloc.rpartition('@')[2]}{self._url.path}"
         if ca_cert and not Path(ca_cert).is_file():
             raise InputError(f"{ca_cert} does not exist. Check --ca-cert.")
+        self._seconds = math.ceil(time_limit.total_seconds()) if time_limit else None
+        self._control = None
+        """A second connection, which looks at the first one's query and can stop it."""
         with self._talking():
-            self._client = self._connect(str(ca_cert) if ca_cert else None)
-        # This reaches through views, where FINAL does not, but a read-only user may not set it.
-        final = self._client.server_settings.get("final")
-        self._settings = {"final": 1} if final and not final.readonly else {}
+            if self._url.scheme == "chdb":
+                self._client = _embedded_client(unquote(self._url.netloc + self._url.path))
+            else:
+                self._client, self._control = self._connect(ca_cert), self._connect(ca_cert)
+                silence = self._seconds + 1 if self._seconds else _SECONDS_OF_SILENCE
+                self._client.timeout = Timeout(connect=SECONDS_TO_ANSWER, read=silence)
+        wanted = {
+            "final": 1,  # This reaches through views, where FINAL does not.
+            "max_execution_time": self._seconds,
+            "cancel_http_readonly_queries_on_client_close": 1,
+        }
+        known = self._client.server_settings
+        self._settings = {
+            name: value
+            for name, value in wanted.items()
+            if value and name in known and not known[name].readonly
+        }
 
     def rows(self, sql: str, parameters: Mapping[str, Any]) -> list[dict[str, Any]]:
-        with self._talking():
-            return list(self._client.query(sql, parameters, self._settings).named_results())
+        """For a query that always gives a row."""
+        with self._running(silent) as settings:
+            rows = list(self._client.query(sql, parameters, settings).named_results())
+            if not rows:
+                raise BrokenReply
+            return rows
 
-    def stream(self, sql: str, parameters: Mapping[str, Any]) -> Iterator[pl.DataFrame]:
-        import pyarrow
-
-        with self._talking(pyarrow.ArrowException):
-            raw = self._client.raw_stream(sql, parameters, self._settings, fmt="ArrowStream")
+    def stream(
+        self, sql: str, parameters: Mapping[str, Any], progress: Progress = silent
+    ) -> Iterator[pl.DataFrame]:
+        """A column with bytes that are not UTF-8 comes as `Binary`."""
+        with self._running(progress) as settings:
+            raw = self._client.raw_stream(sql, parameters, settings, fmt="ArrowStream")
             with _Watched(raw) as watched:
                 try:
-                    yield from map(pl.DataFrame, pyarrow.ipc.open_stream(watched))
-                finally:
-                    said = watched.tail.decode(errors="replace")
-                    if "DB::Exception" in said and not watched.tail.endswith(_END_OF_STREAM):
-                        raise OSError(said)
+                    yield from map(_as_frame, pyarrow.ipc.open_stream(watched))
+                except Exception as error:
+                    raise BrokenReply(f"{watched.tail.decode(errors='replace')} {error}") from None
                 # Arrow takes a stream that stops between two batches for a whole one.
                 if not watched.tail.endswith(_END_OF_STREAM):
-                    raise OSError("the stream of rows broke off")
+                    raise BrokenReply(watched.tail.decode(errors="replace"))
 
-    def _connect(self, ca_cert: str | None) -> Any:
+    def _connect(self, ca_cert: str | PathLike[str] | None) -> Any:
         url = self._url
-        if url.scheme == "chdb":
-            return _embedded_client(unquote(url.netloc + url.path))
         # The client ignores the scheme, and would send the password in the clear.
         secure = url.scheme == "https" or (url.scheme == "clickhouse" and url.port in (443, 8443))
         return clickhouse_connect.get_client(
@@ -78,34 +106,85 @@ class Server:
             host=url.hostname,
             port=url.port or (8443 if secure else 8123),
             username=unquote(url.username or "default"),
-            password=self._password,
+            password=unquote(url.password or "") or os.environ.get(PASSWORD_VARIABLE, ""),
             database=unquote(url.path.strip("/")) or None,
             secure=secure,
-            ca_cert=ca_cert,
+            ca_cert=str(ca_cert) if ca_cert else None,
             autogenerate_session_id=False,
+            connect_timeout=SECONDS_TO_ANSWER,
+            send_receive_timeout=SECONDS_TO_ANSWER,
+            query_retries=0,
         )
 
     @contextmanager
-    def _talking(self, also: type[Exception] = OSError) -> Iterator[None]:
-        failures = (ClickHouseError, StreamFailureError, HTTPError, OSError, also)
+    def _running(self, progress: Progress) -> Iterator[dict[str, Any]]:
+        """Gives the settings for one query, and stops that query if it is not read to its end."""
+        name, finished = f"cachelint-{uuid4()}", threading.Event()
+        deadline = time.monotonic() + (self._seconds or math.inf)
+        watcher = threading.Thread(
+            target=self._watch, args=(name, deadline, finished, progress), daemon=True
+        )
+        watcher.start()
+        try:
+            with self._talking():
+                yield self._settings | {"query_id": name}
+        except BaseException as error:
+            self._cancel(name)
+            if isinstance(error, InputError) and time.monotonic() >= deadline:
+                raise InputError(f"On ClickHouse at {self.name}, {TIME_LIMIT}.") from None
+            raise
+        finally:
+            finished.set()
+            watcher.join(SECONDS_BETWEEN_LOOKS)
+
+    def _watch(
+        self, name: str, deadline: float, finished: threading.Event, progress: Progress
+    ) -> None:
+        """A read-only user cannot set a time limit, but may look at and stop its own query."""
+        if self._control is None or finished.wait(SECONDS_BETWEEN_LOOKS):
+            return
+        shown = 0
+        with progress("The server is reading", _STEPS) as advance:
+            while time.monotonic() < deadline:
+                done = max(shown, self._steps_done(name))
+                advance(done - shown)
+                shown = done
+                if finished.wait(min(SECONDS_BETWEEN_LOOKS, deadline - time.monotonic())):
+                    return
+        self._cancel(name)
+
+    def _steps_done(self, name: str) -> int:
+        done = f"toUInt32(least(1, read_rows / greatest(total_rows_approx, 1)) * {_STEPS})"
+        sql = f"SELECT {done} FROM system.processes WHERE query_id = '{name}'"
+        with suppress(Exception):  # Not every user may look.
+            return int(self._control.command(sql)) if self._control else 0
+        return 0
+
+    def _cancel(self, name: str) -> None:
+        if self._control:
+            with suppress(Exception):  # The error that led here is the one to report.
+                self._control.command(f"KILL QUERY WHERE query_id = '{name}' ASYNC")
+
+    @contextmanager
+    def _talking(self) -> Iterator[None]:
         try:
             yield
-        except failures as error:
-            text = str(error).replace(self._password, "***") if self._password else str(error)
-            raise InputError(self._explain(text)) from None
+        except InputError:
+            raise
+        # On a reply that is not ClickHouse's, the client fails in any number of ways.
+        except Exception as error:
+            raise InputError(explain(self.name, error)) from None
 
-    def _explain(self, error: str) -> str:
-        if said := re.search(
-            r"Code: (\d+)\. DB::Exception: (.*?)(: while | in scope |\n|\. \(|$)", error
-        ):
-            advice = _ADVICE_FOR_CODE.get(said[1], "Check --table and --map.")
-            return f"ClickHouse at {self.name} says: {said[2][:300].rstrip('.')}. {advice}"
-        reason = re.search(r"(\[Errno -?\d+\] |\[SSL\S*\] )([^\"')(]+)|timed out", error)
-        cause = (reason[2] or reason[0]).strip() if reason else first_line(Exception(error))
-        advice = "Check that it is up, and that the URL has its HTTP port (8123, or 8443 with TLS)."
-        if "certificate verify" in cause:
-            advice = "Name the authority that signed it with --ca-cert."
-        return f"Cannot read from ClickHouse at {self.name}: {cause}. {advice}"
+
+def _as_frame(batch: pyarrow.RecordBatch) -> pl.DataFrame:
+    columns = []
+    for column in batch.columns:
+        try:
+            column.validate(full=True)
+        except pyarrow.ArrowInvalid:
+            column = column.cast(pyarrow.binary())
+        columns.append(column)
+    return pl.DataFrame(pyarrow.record_batch(columns, batch.schema.names))
 
 
 class _Watched(io.RawIOBase):

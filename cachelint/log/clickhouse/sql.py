@@ -9,6 +9,7 @@ from typing import Any
 
 from cachelint.common.bundled import QUERIES
 from cachelint.log.clickhouse.fields import SqlFields
+from cachelint.log.grouping import AFTER, BEFORE, SEPARATOR, Grouping
 from cachelint.log.schema.columns import Columns
 from cachelint.log.schema.fields import FIELDS, TIME_BUCKETS
 from cachelint.log.source import Selection
@@ -25,16 +26,21 @@ class Table:
     types: Mapping[str, str]
     final: bool
     """Its engine keeps the old versions of a row until parts merge."""
+    is_distributed: bool
+    expressions: Mapping[str, str]
+    """Of the columns that are worked out from others."""
+    day_first: bool | None = None
+    """The order of its slash dates, where they settle it."""
 
 
 class QueryBuilder:
     def __init__(self, table: Table, columns: Columns, selection: Selection) -> None:
         self.parameters: dict[str, Any] = {}
         self._placeholders: dict[str, str] = {}
-        self._types = table.types
+        self._table = table
         self._columns = columns
         self._selection = selection
-        self._fields = SqlFields(table.types, self.bind)
+        self.fields = SqlFields(table.types, self.bind, table.day_first)
         self.table = ".".join(
             self.bind(part, "Identifier") for part in (table.database, table.name)
         )
@@ -47,23 +53,19 @@ class QueryBuilder:
         return f"{{{name}:{type_name}}}"
 
     def from_file(self, name: str, constants: Mapping[str, Any], log: Mapping[str, str]) -> str:
-        """The query in `queries/`, with its input block replaced. Constants are numbers."""
+        """The query in `queries/`, with its input block replaced."""
         block = "".join(f"{value} AS {key},\n" for key, value in constants.items())
         block += f"log AS ({self.select({f'log_{key}': sql for key, sql in log.items()})})"
         return _INPUT_BLOCK.sub(lambda old: block + old[1], (QUERIES / name).read_text("utf-8"))
 
     def select(self, expressions: Mapping[str, str]) -> str:
         """The selected rows, and every miss that may be an origin of one."""
-        window, columns = self._selection.window, self._columns
+        columns, in_reach = self._columns, self.in_reach()
         listed = ", ".join(f"{sql} AS {alias}" for alias, sql in expressions.items())
-        in_reach = self._between(window.origins_since, window.until)
-        miss = f"NOT ifNull({self.field('cache_hit')}, false)"
-        sql = (
-            f"SELECT {listed} FROM {self.table} WHERE {in_reach} AND ({self.selected()} OR {miss}) "
-            f"AND NOT {self._fields.any_of(columns.skip)} "
-            f"AND NOT ({miss} AND {self._fields.any_of(columns.failed)})"
-        )
-        if not columns.row_key:
+        conditions = [in_reach, f"({self.selected()} OR NOT {self.is_hit()})"]
+        conditions += [f"NOT {test}" for test in (self.left_out() | self.unreadable()).values()]
+        sql = f"SELECT {listed} FROM {self.table} WHERE {' AND '.join(conditions)}"
+        if not columns.row_key or (self._table.final and not self._table.is_distributed):
             return sql
         # FINAL cannot see through a view, nor across shards.
         key = ", ".join(self.bind(name, "Identifier") for name in columns.row_key)
@@ -77,12 +79,48 @@ class QueryBuilder:
             )
         return f"{sql} LIMIT 1 BY {key}"
 
+    def in_reach(self) -> str:
+        return self._between(self._selection.window.origins_since, self._selection.window.until)
+
     def selected(self) -> str:
-        window, models = self._selection.window, list(self._selection.models)
+        window = self._selection.window
         condition = self._between(window.since, window.until)
-        if models:
-            condition += f" AND {self.field('model')} IN {self.bind(models, 'Array(String)')}"
+        for field, values in self._selection.only.items():
+            condition += f" AND {self.field(field)} IN {self.bind(list(values), 'Array(String)')}"
         return f"toBool(ifNull({condition}, false))"
+
+    def is_hit(self) -> str:
+        return f"ifNull({self.field('cache_hit')}, false)"
+
+    def left_out(self) -> dict[str, str]:
+        """The tests for rows that are no requests, by the reason that is given for them."""
+        tests = {}
+        if skip := self._columns.skip:
+            tests["deleted rows and calls that are no completions"] = self.fields.any_of(skip)
+        if failed := self._columns.failed:
+            tests["failed calls"] = f"({self.fields.any_of(failed)} AND NOT {self.is_hit()})"
+        return tests
+
+    def unreadable(self) -> dict[str, str]:
+        """The tests for rows that cannot be placed, by the field that is at fault."""
+        tests = {
+            field: self.fields.unreadable(self._columns.of_field.get(field, []), FIELDS[field])
+            for field in ("timestamp", "cache_hit")
+        }
+        return {field: test for field, test in tests.items() if test}
+
+    def has(self, field: str) -> bool:
+        return field in self._columns
+
+    def stored(self, column: str, field: str) -> str | None:
+        """A column that is worked out from this field's, if the table has it."""
+        if column not in self._table.types:
+            return None
+        # Behind a view, the expression is out of sight.
+        expression = self._table.expressions.get(column)
+        if expression and not any(name in expression for name in self._columns.feeding(field)):
+            return None
+        return self.bind(column, "Identifier")
 
     def field(self, field: str) -> str:
         if field in self._columns:
@@ -94,22 +132,32 @@ class QueryBuilder:
 
     def named(self, name: str) -> str:
         choices, kind = self._columns.find(name)
-        value = self._fields.value(choices, kind)
+        value = self.fields.value(choices, kind)
         return f"ifNull({value}, {_NO_TIME})" if kind == "time" else value
+
+    def group(self, grouping: Grouping) -> str:
+        values = list(map(self.group_value, grouping.by))
+        if grouping.split_at:
+            is_after = f"{self.field('timestamp')} >= {self.bind(grouping.split_at, _TIME_TYPE)}"
+            values.append(f"if({is_after}, '{AFTER}', '{BEFORE}')")
+        if len(values) < 2:
+            return "".join(values) or "''"
+        return f"concatWithSeparator(char({ord(SEPARATOR)}), {', '.join(values)})"
 
     def group_value(self, name: str) -> str:
         if name in TIME_BUCKETS:
-            self._columns.require("timestamp", needed_for=f"--by {name}")
-            return f"formatDateTime({self.field('timestamp')}, '{TIME_BUCKETS[name]}', 'UTC')"
+            # The server's %M is the name of the month.
+            layout = TIME_BUCKETS[name].replace("%H:%M", "%R")
+            return f"formatDateTime({self.field('timestamp')}, '{layout}', 'UTC')"
         choices, kind = self._columns.find(name)
-        return self._fields.value(choices, kind if kind in ("locale", "name") else "text")
+        return self.fields.value(choices, kind if kind in ("locale", "name") else "text")
 
     def _between(self, start: datetime | None, end: datetime | None) -> str:
         if not (start or end):
             return "true"
         first = self._columns.of_field["timestamp"][0]
         # On the bare column, the server can skip partitions.
-        is_bare = first.is_bare_column and "DateTime" in self._types[first.column]
+        is_bare = first.is_bare_column and "DateTime" in self._table.types[first.column]
         time = self.bind(first.column, "Identifier") if is_bare else self.field("timestamp")
         return " AND ".join(
             f"{time} {operator} {self.bind(bound, _TIME_TYPE)}"
