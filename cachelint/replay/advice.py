@@ -34,7 +34,9 @@ def advice_from(replay: Replay, budget: float) -> Advice:
 
 
 def _looks_safe(rate: Rate, budget: float) -> bool:
-    return rate.hits > 0 and not rate.leaks and rate.wrong <= budget * rate.hits
+    if not rate.hits or rate.leaks:
+        return False
+    return max(rate.wrong / rate.hits, rate.false_positive_rate or 0) <= budget
 
 
 def _is_safe(rate: Rate, budget: float) -> bool:

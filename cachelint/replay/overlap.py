@@ -48,7 +48,7 @@ class PolicyOverlap:
     proven: Point | None
     """Where the whole interval is within the budget: the nearest, or with no cache the loosest."""
     plausible: Point | None
-    """The same, where the rate itself is."""
+    """The nearest where the rate itself is."""
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ def _measure(
         sweep=sweep,
         proven=_nearest_within(sweep, wanted, lambda rate: rate.at_most <= budget),
         plausible=_nearest_within(
-            sweep, wanted, lambda rate: (rate.false_positive_rate or 0) <= budget
+            sweep, policy.threshold, lambda rate: (rate.false_positive_rate or 0) <= budget
         ),
     )
 
