@@ -53,12 +53,8 @@ class Verdicts:
         traffic = judgement.pairs.traffic
         self._could_leak = served.policy.scope != "all" and len(traffic.scope) > 1
         self._coverage = traffic.coverage
-        self._workload_names = traffic.workload_names
-        self._known_names = {
-            *traffic.rows["model"],
-            *traffic.workload_names,
-            *traffic.workload_names.values(),
-        }
+        self._workloads = traffic.workload_list
+        self._models = set(traffic.rows["model"].unique())
 
     def checks(self, budgets: Budgets) -> list[Check]:
         return [
@@ -123,24 +119,26 @@ class Verdicts:
         """Each `--budget`, by its kind of group and that group's full name."""
         named = {}
         for name, budget in budgets.by_name.items():
-            if name not in self._known_names:
+            workload = next((each for each in self._workloads if each.is_called(name)), None)
+            if name in self._models:
+                named["model", name] = budget
+            elif workload:
+                named["workload", workload.name] = budget
+            else:
                 raise InputError(
                     f"--budget: the log has no model or workload {name!r}. Check the name."
                 )
-            full_name = self._workload_names.get(name, name)
-            kind = "workload" if full_name in self._workload_names.values() else "model"
-            named[kind, full_name] = budget
         return named
 
     def _groups_over_budget(self, budgets: Budgets) -> Iterator[Check]:
-        named = {group: budget for (_, group), budget in self._named(budgets).items()}
+        named = self._named(budgets)
+        model_of = {each.name: each.model for each in self._workloads}
         for kind, rates in self.by.items():
             for group, rate in rates.items():
                 # A model's own budget covers its workloads too.
-                budget = named.get(
-                    (group or "").rpartition("/")[0], budgets.max_false_positive_rate
-                )
-                if group not in named and self._outcome(rate, budget) == Outcome.FAILED:
+                model = model_of.get(group or "", "")
+                budget = named.get(("model", model), budgets.max_false_positive_rate)
+                if (kind, group) not in named and self._outcome(rate, budget) == Outcome.FAILED:
                     yield self._false_positives(f"{kind} {group}", rate, budget)
 
     def _hit_rate(self, least: float) -> Check:

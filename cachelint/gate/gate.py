@@ -121,6 +121,6 @@ def gate(
         (baseline or Baseline()).updated(verdicts),
         costs.savings(rows["row"], verdicts.hits),
         change,
-        as_replayed(policy, traffic),
+        as_replayed(policy, judge.traffic),
         borrows_templates(policy),
     )

@@ -8,7 +8,7 @@ from cachelint.judge.rule import Severity
 from cachelint.render.rates import beside_the_rate
 from cachelint.render.savings import advice_sentences
 from cachelint.render.view import Tone
-from cachelint.render.views.triage import diversity_sentence
+from cachelint.render.views.diversity_words import diversity_sentence
 from cachelint.render.words import counted, listing, minute
 from cachelint.replay.advice import advice_from
 from cachelint.report.report import Report
@@ -28,7 +28,7 @@ def headline(report: Report) -> Headline:
     if report.diversity is None:
         return _without_a_cache(report)
     if report.audit is None:
-        worst = report.diversity.groups[0].status
+        worst = report.diversity.status
         sentence = diversity_sentence(report.diversity)[0].partition(";")[0] + "."
         tones: dict[Status, Tone] = {
             Status.COLLAPSED: "bad",
@@ -57,12 +57,12 @@ def _verdict(audit: Audit, budget: float) -> tuple[Tone, str]:
     hits = counted(rate.hits, "cached answer")
     is_certain = any(each.severity == Severity.ERROR for each in audit.findings)
     if rate.wrong and (is_certain or rate.at_least > budget or not rate.undecided):
-        also = beside_the_rate(rate)
-        return (
-            "bad",
-            f"{rate.wrong:,} of {hits} {'was' if rate.wrong == 1 else 'were'} wrong"
-            f"{f', with {also}' if also else ''}.",
-        )
+        sentence = f"{rate.wrong:,} of {hits} {'was' if rate.wrong == 1 else 'were'} wrong"
+        if rate.estimated_wrong:
+            sentence = f"An estimated {sentence}"
+        if also := beside_the_rate(rate):
+            sentence += f", with {also}"
+        return "bad", f"{sentence}."
     if rate.wrong or rate.unsure or (rate.undecided and rate.at_most > budget):
         found = (
             f"{rate.wrong:,} of {hits} look wrong"

@@ -24,9 +24,10 @@ from cachelint.render.views.audit import (
     shown_breakdowns,
     unchecked_notes,
 )
+from cachelint.render.views.collapse import collapse_table
+from cachelint.render.views.diversity import diversity_table, evidence_table
 from cachelint.render.views.overlap import overlap_sentence, overlap_title, separation, sweep_table
 from cachelint.render.views.replay import replay_notes
-from cachelint.render.views.triage import collapse_table, diversity_table
 from cachelint.render.words import (
     counted,
     coverage_line,
@@ -90,6 +91,7 @@ def report_page(report: Report, command: str) -> str:
         by_model=rate_tables.pop("model", None),
         other_tables=[*rate_tables.values(), *(context_tables(audit) if audit else ())],
         diversity=report.diversity and diversity_table(report.diversity, _ROWS),
+        evidence=report.diversity and evidence_table(report.diversity, _ROWS),
         entries=report.collapse and collapse_table(report.collapse, _ROWS),
         timeline=report.timeline and _timeline(report.timeline),
         templates=None if report.templates is None else _templates_table(report.templates),

@@ -22,6 +22,7 @@ from cachelint.pipeline.policy import Policy
 from cachelint.replay.cache import MISS, Places
 from cachelint.replay.simulator import Lookups
 from cachelint.request.parse import request_fields
+from cachelint.templates.parts import Extraction
 
 Keys = list[CacheKey | None]
 
@@ -49,6 +50,14 @@ def replayable(traffic: Traffic, latest: int | None = None) -> pl.DataFrame:
     return rows.tail(latest or len(rows))
 
 
+def extractions_of(rows: pl.DataFrame, traffic: Traffic, policy: Policy) -> dict[int, Extraction]:
+    """Each distinct request among `rows`, as the policy's templates split it."""
+    places = rows["request"].unique().sort().to_list()
+    if policy.templates is None or policy.templates is traffic.templates:
+        return {at: traffic.extractions[at] for at in places}
+    return {at: policy.templates.extract(traffic.requests[at]) for at in places}
+
+
 def cache_keys(policy: Policy, traffic: Traffic, rows: pl.DataFrame) -> Keys:
     columns = dict(traffic.scope)
     if isinstance(policy.scope, tuple):
@@ -61,7 +70,7 @@ def cache_keys(policy: Policy, traffic: Traffic, rows: pl.DataFrame) -> Keys:
         rows.get_column(name, default=pl.Series([None] * len(rows)))
         for name in (*parts, *columns.values())
     ]
-    extractions = traffic.extractions_by(policy.templates)
+    extractions = extractions_of(rows, traffic, policy)
     seen = list(zip(rows["request"].to_list(), *(each.to_list() for each in values), strict=True))
     keys: dict[Hashable, CacheKey | None] = {}
     with redirect_stdout(sys.stderr):

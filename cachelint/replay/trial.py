@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from cachelint.errors import InputError
 from cachelint.judge.judge import Judge
@@ -104,6 +105,7 @@ class Trial:
             # A logged hit's answer was never its own.
             own = broken.gather(self.rows["reply"]).fill_null(False) & ~self.rows["cache_hit"]
             storable &= ~own.to_numpy()
+        storable &= ~self._repeats_an_ignored_slot()
         conduct = Conduct(
             thresholds,
             storable,
@@ -129,6 +131,16 @@ class Trial:
             ttls=np.array(ttls),
             invalid_at=self._next_changes() if invalidates else np.full(len(ttls), np.inf),
         )
+
+    def _repeats_an_ignored_slot(self) -> NDArray[np.bool_]:
+        """Such an answer is for its own caller alone. A logged hit's answer was never its own."""
+        answers = self._judge.traffic.answers
+        own_replies = self.rows.select(pl.when(~pl.col("cache_hit")).then("reply")).to_series()
+        repeats = np.zeros(len(self.keys), np.bool_)
+        for place, (key, reply) in enumerate(zip(self.keys, own_replies, strict=True)):
+            if key and key.ignored and reply is not None:
+                repeats[place] = key.is_repeated_in(answers[reply])
+        return repeats
 
     def _shortcuts(self) -> list[Shortcut]:
         shortcuts = []

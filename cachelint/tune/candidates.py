@@ -15,14 +15,16 @@ from cachelint.models.embedder import Vectors
 from cachelint.pipeline.classifier import Classifier
 from cachelint.pipeline.policy import Policy
 from cachelint.replay.cache import Cache, Places, Shortcut
-from cachelint.replay.lookups import numbered
+from cachelint.replay.lookups import extractions_of, numbered
 from cachelint.replay.simulator import simulate
 from cachelint.replay.trial import Trial
 from cachelint.tune.answer_model import MOST_EXAMPLES, fit_answers
+from cachelint.tune.loosening import Loosening, best_loosening, loosest
 
 THRESHOLDS = (*(step / 100 for step in range(70, 100)), 0.995)
-# Even steps in log-odds, from 0.5 to 0.9999.
-_CONFIDENCES = sorted({round(1 / (1 + math.exp(-step / 5)), 4) for step in range(47)})
+# Even steps in log-odds, from 0.9 to 0.9999. Any lower, and a question on a new topic is served.
+_CONFIDENCES = sorted({round(1 / (1 + math.exp(-step / 5)), 4) for step in range(11, 47)})
+_SCREENING = (0.8, 0.9, 0.97, 1.0)
 _FITTED = ("threshold", "confidence")
 _VERIFY_FROM = 0.9
 _FEWEST_LABELS = 30
@@ -57,8 +59,15 @@ class Candidate:
 
 def with_workloads(rows: pl.DataFrame, traffic: Traffic, policy: Policy) -> pl.DataFrame:
     """With `tuned_workload`: each row's workload, by the templates of `policy`."""
-    workloads = pl.Series([each.workload for each in traffic.extractions_by(policy.templates)])
-    return rows.with_columns(tuned_workload=workloads.gather(rows["request"]))
+    workloads = {at: each.workload for at, each in extractions_of(rows, traffic, policy).items()}
+    return rows.with_columns(tuned_workload=pl.col("request").replace_strict(workloads))
+
+
+def _net_hits(verdicts: pl.DataFrame, budget: float) -> float:
+    """Above 0 where the hits keep the budget. A leak counts as a hundred errors."""
+    correct = int((verdicts["verdict"] == CORRECT).sum())
+    errors = len(verdicts) - correct + 100 * int(verdicts["exposes"].sum())
+    return len(verdicts) - errors / max(budget, 1e-6)
 
 
 class Search:
@@ -69,11 +78,14 @@ class Search:
         self._rows = rows.with_columns(answer_key=judge.labels.answer_keys.gather(rows["row"]))
         self._found: defaultdict[str, list[Candidate]] = defaultdict(list)
 
-    def run(self, may_verify: bool) -> dict[str, list[Candidate]]:
+    def run(self, budget: float, may_verify: bool) -> dict[str, list[Candidate]]:
         """For each workload the fingerprint, and then every other way."""
         self._try_fingerprint(self._rows, {})
         for rows in self._labelled().values():
-            self._explore(rows, may_verify)
+            self._explore(rows, {}, may_verify)
+            if loosened := self._loosened(rows, budget):
+                self._try_fingerprint(rows, loosened)
+                self._explore(rows, loosened, may_verify)
         return dict(self._found)
 
     def run_like(self, chosen: Mapping[str, Candidate], refit: bool) -> dict[str, list[Candidate]]:
@@ -105,17 +117,30 @@ class Search:
             if rows["answer_key"].count() >= _FEWEST_LABELS
         }
 
-    def _explore(self, rows: pl.DataFrame, may_verify: bool) -> None:
-        way = {"check": "none"}
+    def _loosened(self, rows: pl.DataFrame, budget: float) -> dict[str, Any]:
+        """The settings that leave out of the key whatever the labels show not to matter."""
+        limit = loosest(extractions_of(rows, self._judge.traffic, self._base).values())
+        if not limit.settings:
+            return {}
+
+        def worth(loosening: Loosening) -> float:
+            runs = self._trial(rows, {"check": "none", **loosening.settings}).sweep(_SCREENING)
+            judged = self._judge.judge_all([run.pairs for run in runs], -1)
+            return max(_net_hits(verdicts, budget) for verdicts in judged)
+
+        return best_loosening(limit, worth).settings
+
+    def _explore(self, rows: pl.DataFrame, loosened: dict[str, Any], may_verify: bool) -> None:
+        way = {"check": "none", **loosened}
         trial = self._sweep(rows, way, THRESHOLDS)
         has_classifier = self._classify(trial, way)
         requests = self._judge.traffic.requests
         prompts = sum(len(requests[at].prompt_text) for at in rows["request"])
         payloads = sum(len(key.text) for key in trial.keys if key)
-        if 1.1 * payloads < prompts < _LONGEST_PROMPT_IN_PAYLOADS * payloads:
+        if not loosened and 1.1 * payloads < prompts < _LONGEST_PROMPT_IN_PAYLOADS * payloads:
             self._sweep(rows, {"check": "none", "embed": "prompt"}, THRESHOLDS)
         if may_verify and not has_classifier:
-            self._sweep(rows, {"check": "verify"}, [_VERIFY_FROM])
+            self._sweep(rows, {"check": "verify", **loosened}, [_VERIFY_FROM])
 
     def _trial(self, rows: pl.DataFrame, way: dict[str, Any]) -> Trial:
         return Trial(replace(self._base, **way), self._judge, rows)

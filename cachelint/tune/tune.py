@@ -21,7 +21,6 @@ from cachelint.replay.lookups import replayable, traffic_for
 from cachelint.replay.replay import serve
 from cachelint.replay.saved_policy import as_replayed
 from cachelint.replay.savings import Costs, Prices, Savings
-from cachelint.templates.learning import learn_templates
 from cachelint.tune.answer_keys import keys_from_fresh_answers
 from cachelint.tune.candidates import Candidate, Search, with_workloads
 from cachelint.tune.gateway_advice import GatewayAdvice, advise
@@ -93,6 +92,7 @@ def tune(
     traffic = traffic_for(source, [base, preset] if preset else [base])
     # The model's verdicts cannot pass a gate, so they are not worth computing for the test.
     judge = Judge(traffic, replace(settings, use_model=False), models or Models())
+    traffic = judge.traffic  # With the user's corrections to its templates.
     costs, rows = Costs(judge, prices), replayable(traffic)
     fitted_on = round(len(rows) * (1 - holdout))
     if not 0 < fitted_on < len(rows):
@@ -102,10 +102,12 @@ def tune(
     earlier, later = rows.head(fitted_on), rows.slice(fitted_on)
     start = later["row"][0]
 
-    early_templates = learn_templates(traffic.requests[at] for at in earlier["request"].unique())
+    early_templates = traffic.templates_of(
+        traffic.requests[at] for at in earlier["request"].unique()
+    )
     early_base = as_replayed(replace(base, templates=early_templates), traffic)
     search = Search(early_base, judge, earlier)
-    tested = select(early_base, search.run(settings.use_model), judge, later, budget)
+    tested = select(early_base, search.run(budget, settings.use_model), judge, later, budget)
 
     whole_base = as_replayed(base, traffic)
     refitted = refit(tested, whole_base, judge, later, budget) if tested.passed else None

@@ -124,7 +124,8 @@ def policies_table(rows: list[tuple[str, Figures]], title: str = "") -> Table:
 
 def policy_sentence(result: PolicyResult) -> str:
     figures, rate = result.overall, result.overall.rate
-    sentence = f"serves {counted(rate.hits, 'hit')}, {rate.wrong:,} of them wrong"
+    wrong = f"an estimated {rate.wrong:,}" if rate.estimated_wrong else f"{rate.wrong:,}"
+    sentence = f"serves {counted(rate.hits, 'hit')}, {wrong} of them wrong"
     if also := beside_the_rate(rate):
         sentence += f" (with {also})"
     if rate.unsure:

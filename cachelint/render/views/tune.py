@@ -143,7 +143,7 @@ def _candidate_sentence(proposal: Proposal, ways: dict[str, str], path: Path, bu
     if proposal.outcome == Outcome.FAILED:
         return f"{sentence} But it fails the gate, so do not deploy it. To see why, run"
     return (
-        f"{sentence} A model estimates that {percent(proposal.estimated_rate)} are wrong, which "
+        f"{sentence} The judge's rough estimate is {percent(proposal.estimated_rate)} wrong, which "
         f"proves nothing. To prove {percent(budget)}, label a sample, and then run the gate:"
     )
 
@@ -156,10 +156,22 @@ def _row(choice: Choice) -> list[Cell]:
 
 def _described(candidate: Candidate) -> str:
     settings = candidate.settings
-    if not settings or "cache" in settings:
-        return "do not cache" if settings else "fingerprint"
+    if "cache" in settings:
+        return "do not cache"
+    words = [_matching(candidate)]
+    if slots := settings.get("ignore_slots"):
+        words.append(f"ignoring {counted(len(slots), 'slot')}")
+    if documents := settings.get("documents"):
+        words.append({"set": "documents in any order", "ignore": "any documents"}[documents])
+    return ", ".join(words)
+
+
+def _matching(candidate: Candidate) -> str:
+    settings = candidate.settings
     if candidate.classifier:
         return f"classifier, {settings['confidence']:g} sure"
+    if "threshold" not in settings:
+        return "fingerprint"
     name = "verify" if settings["check"] == "verify" else settings.get("embed", "payload")
     return f"{name} at {settings['threshold']:g}"
 
