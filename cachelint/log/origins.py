@@ -1,22 +1,8 @@
-"""Link each hit to the miss that wrote its answer. queries/tally.sql does the same in SQL."""
+"""Link each hit to the miss that wrote its answer."""
 
 import polars as pl
 
 _HIT = pl.col("cache_hit")
-
-
-def possible_origins(rows: pl.DataFrame) -> pl.Series:
-    """Which rows are hits, or misses that some hit might lead to. The rest need no parsing."""
-    tickets = pl.coalesce("origin_id", "response_id").filter(_HIT).drop_nulls().implode()
-    answers = pl.col("answer").filter(_HIT).drop_nulls().implode()
-    return rows.select(
-        (
-            _HIT
-            | pl.col("request_id").is_in(tickets)
-            | pl.col("response_id").is_in(tickets)
-            | pl.col("answer").is_in(answers)
-        ).fill_null(False)
-    ).to_series()
 
 
 def link_origins(rows: pl.DataFrame, has_links: bool) -> pl.DataFrame:

@@ -6,7 +6,7 @@ import polars.selectors as cs
 
 from cachelint.log.schema.casts import DTYPES, as_text, cast
 from cachelint.log.schema.columns import Columns
-from cachelint.log.schema.fields import FIELDS, NO_BODIES, TIME_BUCKETS, Kind
+from cachelint.log.schema.fields import FIELDS, NO_BODIES, Kind
 from cachelint.log.schema.mapping import Choice
 from cachelint.log.schema.times import day_comes_first
 
@@ -35,13 +35,6 @@ class FrameFields:
 
     def named(self, name: str) -> pl.Expr:
         return self.value(*self._columns.find(name))
-
-    def group_value(self, name: str) -> pl.Expr:
-        if name in TIME_BUCKETS:
-            self._columns.require("timestamp", needed_for=f"--by {name}")
-            return self.field("timestamp").dt.strftime(TIME_BUCKETS[name])
-        choices, kind = self._columns.find(name)
-        return self.value(choices, kind if kind in ("locale", "name") else "text")
 
     def value(self, choices: list[Choice], kind: Kind) -> pl.Expr:
         values = [self._chosen(choice, kind) for choice in choices]
