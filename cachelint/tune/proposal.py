@@ -68,7 +68,8 @@ def propose(
     served = serve(policy, judge, rows)
     verdicts = Verdicts(served, unread_rows(served))
     estimate = sum(each.estimated_rate * each.hits for each in chosen.values()) / verdicts.rate.hits
-    hoped_for = replace(verdicts.rate, false_positive_rate=min(estimate, _SHARE_OF_BUDGET * budget))
+    # The sample that proves a good candidate. If this one needs more, the gate will say so.
+    hoped_for = replace(verdicts.rate, false_positive_rate=min(estimate, budget / 5))
     needed = max(labels_to_settle(hoped_for, budget) or 0, _USUAL_LABELS)
     if verdicts.rate.sampled >= needed:
         needed = 2 * verdicts.rate.sampled

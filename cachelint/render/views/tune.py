@@ -134,12 +134,15 @@ def _candidate_sentence(proposal: Proposal, ways: dict[str, str], path: Path, bu
     hits = proposal.rate.hits
     sentence = (
         f"The best candidate beside the fingerprint is in {path}: "
-        f"{listing([f'{way} for {name}' for name, way in ways.items()])}. On the whole log it "
+        f"{listing([f'{name} ({way})' for name, way in ways.items()], 4)}. On the whole log it "
         f"gets {counted(hits, 'hit')} ({percent(hits / proposal.requests)} of requests), and "
         f"saves {saving_phrase(proposal.savings)}."
     )
     if proposal.outcome == Outcome.PASSED:
-        return f"{sentence} It passes the gate, at {rate_phrase(proposal.rate)}. Deploy it, with"
+        return (
+            f"{sentence} It passes the gate, at {rate_phrase(proposal.rate)}. Deploy it, and hold "
+            "every change to it with"
+        )
     if proposal.outcome == Outcome.FAILED:
         return f"{sentence} But it fails the gate, so do not deploy it. To see why, run"
     return (
