@@ -91,7 +91,9 @@ def _read_turn(item: Any, call_numbers: dict[str, int]) -> Message:
     # The Responses API lists calls, results and references beside the messages.
     if is_tool_traffic(item):
         role = "tool" if str(item.get("type")).endswith("output") else "assistant"
-        return Message(role, "", (), (tool_item(item, call_numbers),))
+        results = map(text_of, map(pruned, as_list(item.get("output"))))
+        parts = tuple((result, True) for result in results if result)
+        return Message(role, "", (), (tool_item(item, call_numbers),), parts=parts)
     if "role" in item:
         return _read_message(item, call_numbers)
     if is_thought(item) or item.get("type") == "item_reference":
