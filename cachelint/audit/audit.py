@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 import polars as pl
 
@@ -13,6 +14,7 @@ from cachelint.audit.breakdowns import (
     miss_reasons,
 )
 from cachelint.audit.findings import Finding, Skipped, chosen_rules, findings_of
+from cachelint.audit.split import Split, split_of
 from cachelint.judge.judge import Judge, Judgement
 from cachelint.judge.pairs import logged_pairs
 from cachelint.judge.rates import Rate, rate_of
@@ -40,6 +42,7 @@ class Audit:
     unflagged_requests: int
     used_model: bool
     judgement: Judgement
+    split: Split | None = None
 
     def hits(self) -> pl.DataFrame:
         """One row a hit, with its verdict."""
@@ -66,20 +69,26 @@ def audit(
     select: Collection[str] = (),
     ignore: Collection[str] = (),
     sample: int | None = None,
+    split_at: datetime | None = None,
 ) -> Audit:
     """With `sample`, only about that many hits are read, and the counts are theirs."""
     chosen_rules(select, ignore)
+    if split_at:
+        source.columns.require("timestamp", needed_for="--split-at")
     extra = [name for name in by if name not in DERIVED]
     traffic = load_sample(source, sample, extra) if sample else load_traffic(source, extra)
     if not traffic.coverage.hits:
         raise source.nothing_to_check(traffic.coverage.requests)
-    return audit_traffic(
-        Judge(traffic, settings or AuditSettings(), models or Models()), by, select, ignore
-    )
+    judge = Judge(traffic, settings or AuditSettings(), models or Models())
+    return audit_traffic(judge, by, select, ignore, split_at)
 
 
 def audit_traffic(
-    judge: Judge, by: Sequence[str] = (), select: Collection[str] = (), ignore: Collection[str] = ()
+    judge: Judge,
+    by: Sequence[str] = (),
+    select: Collection[str] = (),
+    ignore: Collection[str] = (),
+    split_at: datetime | None = None,
 ) -> Audit:
     traffic = judge.traffic
     rules = chosen_rules(select, ignore)
@@ -115,4 +124,5 @@ def audit_traffic(
         unflagged_requests=int(traffic.rows.filter("selected")["unflagged"].sum()),
         used_model=judge.settings.use_model,
         judgement=judgement,
+        split=split_of(judgement, split_at) if split_at else None,
     )

@@ -14,7 +14,7 @@ from cachelint.log.source import Coverage, LogSource
 from cachelint.log.traffic import Traffic
 from cachelint.models.models import Models
 from cachelint.request.canonical import Answer, Request
-from cachelint.templates.templates import Extraction
+from cachelint.templates.parts import Extraction
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Side:
     extraction: Extraction | None
     window_end: int | None
     """In the request's `prompt_text`."""
+    workload_name: str | None = None
 
 
 @dataclass(frozen=True)
@@ -66,9 +67,9 @@ def explain(
     # Rules weigh a hit against the others of its workload; the model need read only this one.
     pairs = logged_pairs(traffic)
     wanted = pairs["hit"] == rows["row"][0]
-    judgement = Judge(traffic, settings, models).judge(
-        pairs, logged=True, explain=True, model_reads=wanted
-    )
+    judge = Judge(traffic, settings, models)
+    judgement = judge.judge(pairs, logged=True, explain=True, model_reads=wanted)
+    traffic = judge.traffic  # It has the user's corrections to the templates.
     at = wanted.arg_true()[0]
     pair, verdict = pairs.row(at, named=True), judgement.verdicts.row(at, named=True)
     fired = [
@@ -107,7 +108,9 @@ def _side(traffic: Traffic, at: int, settings: AuditSettings, models: Models) ->
         if settings.use_model and settings.embedder
         else None
     )
-    return Side(row, scope, request, traffic.extractions[row["request"]], end)
+    extraction = traffic.extractions[row["request"]]
+    name = traffic.workload_names.get(extraction.workload)
+    return Side(row, scope, request, extraction, end, name)
 
 
 def _with_similarities(explanation: Explanation, models: Models) -> Explanation:

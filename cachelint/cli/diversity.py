@@ -5,7 +5,13 @@ import typer
 
 from cachelint.cli.log_options import LogOptions, SplitOption
 from cachelint.cli.options import option
-from cachelint.cli.output import FormatOrMetrics, FormatOrMetricsOption, json_even_if_empty, show
+from cachelint.cli.output import (
+    FormatOrMetrics,
+    FormatOrMetricsOption,
+    json_even_if_empty,
+    metrics_even_if_quiet,
+    show,
+)
 from cachelint.errors import NoEvidenceError
 
 
@@ -40,7 +46,7 @@ def diversity(
     from cachelint.triage import diversity as triage
     from cachelint.triage.status import Status
 
-    with json_even_if_empty(format, "groups"):
+    with json_even_if_empty(format, "groups"), metrics_even_if_quiet(format, "diversity"):
         source = log.open()
         split = source.selection.window.split(split_at) if split_at else None
         result = triage.diversity(source, by or ["model"], limit or triage.MAX_GROUPS, split)

@@ -54,7 +54,7 @@ def explain(
     if save_case:
         is_new = append_record(save_case, golden_case(source, result, verdict))
         warn(
-            f"Added to {save_case}. Names are not masked: read it before you commit it."
+            f"Added to {save_case}. Names in free text are not masked: read it first."
             if is_new
             else f"{save_case} has this case already."
         )

@@ -89,21 +89,27 @@ def warn(message: str) -> None:
 
 @contextmanager
 def json_even_if_empty(format: Format | FormatOrMetrics, *lists: str) -> Iterator[None]:
-    """A script that reads JSON gets a document also when there was nothing to check.
-
-    To Prometheus, a quiet window is a measurement like any other, and no failure.
-    """
+    """A script that reads JSON gets a document also when there was nothing to check."""
     try:
         yield
     except NoEvidenceError as error:
-        if format == FormatOrMetrics.PROMETHEUS:
-            from cachelint.render.metrics import as_prometheus, quiet_metrics
-
-            _emit_utf8(as_prometheus(quiet_metrics(error)))
-            raise typer.Exit from None
         if format == Format.JSON:
             from cachelint.render.formats import as_json
 
             empty = {"hits": 0, "summary": str(error)} | {name: [] for name in lists}
             _emit_utf8(as_json(empty))
         raise
+
+
+@contextmanager
+def metrics_even_if_quiet(format: FormatOrMetrics, command: str) -> Iterator[None]:
+    """To Prometheus, a quiet window is a measurement like any other, and no failure."""
+    try:
+        yield
+    except NoEvidenceError as error:
+        if format != FormatOrMetrics.PROMETHEUS:
+            raise
+        from cachelint.render.metrics import as_prometheus, quiet_metrics
+
+        _emit_utf8(as_prometheus(quiet_metrics(command, error)))
+        raise typer.Exit from None

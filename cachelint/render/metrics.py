@@ -25,24 +25,23 @@ def as_prometheus(metrics: Iterable[Metric]) -> str:
     return generate_latest(registry).decode()
 
 
-def run_metrics(coverage: Coverage | None, checked_hits: int) -> list[Metric]:
-    metrics = [
-        Metric("last_run_timestamp_seconds", "When these figures were made.", round(time.time())),
-        Metric("checked_hits", "Hits behind these figures: 0 in a quiet window.", checked_hits),
+def run_metrics(command: str, coverage: Coverage | None, checked_hits: int) -> list[Metric]:
+    values = [
+        ("last_run_timestamp_seconds", "When these figures were made.", round(time.time())),
+        ("checked_hits", "Hits behind these figures: 0 in a quiet window.", checked_hits),
     ]
-    if coverage is None:
-        return metrics
-    return [
-        *metrics,
-        Metric("window_requests", "Requests in the window.", coverage.requests),
-        Metric("window_hits", "Cache hits in the window.", coverage.hits),
-        Metric("unreadable_rows", "Rows that could not be read.", coverage.unreadable.rows),
-        Metric("unread_files", "Files that could not be read.", len(coverage.left_out.files)),
-    ]
+    if coverage:
+        values += [
+            ("window_requests", "Requests in the window.", coverage.requests),
+            ("window_hits", "Cache hits in the window.", coverage.hits),
+            ("unreadable_rows", "Rows that could not be read.", coverage.unreadable.rows),
+            ("unread_files", "Files that could not be read.", len(coverage.left_out.files)),
+        ]
+    return [Metric(name, help, value, {"command": command}) for name, help, value in values]
 
 
-def quiet_metrics(error: NoEvidenceError) -> list[Metric]:
-    return run_metrics(error.coverage if isinstance(error, NoHits) else None, 0)
+def quiet_metrics(command: str, error: NoEvidenceError) -> list[Metric]:
+    return run_metrics(command, error.coverage if isinstance(error, NoHits) else None, 0)
 
 
 def _label_names(columns: Iterable[str]) -> list[str]:

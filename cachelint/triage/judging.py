@@ -25,7 +25,8 @@ _PARSED = Budget(differs=4_000, unchecked=1_000, repeats=10**9, for_entries=2_00
 # In a table, each row that is fetched costs a granule.
 _FETCHED = Budget(differs=600, unchecked=200, repeats=200, for_entries=80)
 _FETCHED_FOR_EVICTION = Budget(differs=600, unchecked=200, repeats=200, for_entries=2_000)
-_ORDINARY_MISSES = 200
+_ORDINARY_MISSES = 400
+_ORDINARY_MISSES_A_GROUP = 100
 _SAME_ROW = ["request_id", "timestamp", "cache_hit"]
 _VERDICTS = pl.Schema(
     {"row": pl.UInt32(), "cause": pl.String(), "parsed_entry": pl.UInt64()}
@@ -73,12 +74,11 @@ def _fetch_and_judge(source: LogSource, log: KeyedLog, sample: pl.DataFrame) -> 
         return _VERDICTS.to_frame()
     # The judge learns templates, and what the answers follow, from the misses that it is given.
     ordinary = (
-        log.rows.filter(~pl.col("cache_hit"), "selected", "drawn")
+        log.rows.filter(~pl.col("cache_hit"), "selected")
         .join(sample.filter(pl.col("stratum") != "repeats"), "group", "semi")
-        .with_columns(lot=LOT)
-        .bottom_k(
-            min(_ORDINARY_MISSES, len(sample)), by=[pl.col("lot").rank().over("group"), "lot"]
-        )
+        .with_columns(place=LOT.rank("ordinal").over("group"))
+        .filter(pl.col("place") <= _ORDINARY_MISSES_A_GROUP)
+        .bottom_k(min(_ORDINARY_MISSES, 2 * len(sample)), by=["place", "row"])
     )
     places = pl.concat([sample["row"], sample["peer"].drop_nulls(), ordinary["row"]])
     traffic = parse_rows(source, _fetch(source, log.rows.select(_SAME_ROW)[places]))
@@ -119,12 +119,14 @@ def _verdicts(traffic: Traffic, sample: pl.DataFrame) -> pl.DataFrame:
     parsed = compared_as_judged(traffic)[pairs["hit"]]
     # With no answers logged, that the request is the origin's is all that can be shown.
     verdict = verdicts["verdict" if traffic.answers else "fit"]
+    # The judge knows when two names in a log are one model.
+    is_repeat = (verdict == CORRECT) & ~judgement.pairs.differs("request_key")
     return pl.DataFrame(
         {
             "row": pairs["row"],
             "cause": verdicts["cause"],
             "parsed_entry": parsed["answer"],
-            "differs": parsed["differs"],
+            "differs": parsed["differs"] & ~is_repeat,
             "unchecked": parsed["unchecked"],
             "wrong": verdicts["verdict"] == WRONG,
             "correct": verdict == CORRECT,

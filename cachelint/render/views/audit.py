@@ -9,6 +9,8 @@ from cachelint.judge.rule import Severity
 from cachelint.log.workloads import Workload
 from cachelint.render.rates import beside_the_rate, rate_keys, rate_phrase, rates_table
 from cachelint.render.view import Block, Lines, NextCommand, Paragraph, Span, Table, Tone, View
+from cachelint.render.views.audit_metrics import audit_metrics
+from cachelint.render.views.audit_split import split_keys, split_sentence, split_table
 from cachelint.render.words import (
     counted,
     coverage_keys,
@@ -30,6 +32,8 @@ _ROWS = 12
 
 def audit_view(result: Audit, next_command: NextCommand, by: Sequence[str] = ()) -> View:
     blocks: list[Block] = [coverage_line(result.coverage), None]
+    if result.split:
+        blocks += [split_table(result.split), None]
     for name in shown_breakdowns(result, by):
         blocks += [rates_table(name, result.breakdowns[name], 1000 if name in by else _ROWS), None]
     for table in context_tables(result):
@@ -39,6 +43,8 @@ def audit_view(result: Audit, next_command: NextCommand, by: Sequence[str] = ())
     notes = unchecked_notes(result)
     blocks += [Paragraph(Span(note, "dim")) for note in (*skipped_notes(result), *notes)]
     blocks += [None, Paragraph(Span(audit_sentence(result), "strong"))]
+    if result.split:
+        blocks.append(Paragraph(Span(split_sentence(result.split), "strong")))
     if example := next((each.examples[0] for each in result.findings if each.wrong_hits), None):
         blocks += [
             Paragraph("See one beside its origin, and measure the fix, with"),
@@ -65,6 +71,7 @@ def audit_view(result: Audit, next_command: NextCommand, by: Sequence[str] = ())
             name: [{"value": group} | rate_keys(rate) for group, rate in rates.items()]
             for name, rates in result.breakdowns.items()
         },
+        "split": result.split and split_keys(result.split),
         "cached_and_fresh": [asdict(each) for each in result.comparisons],
         "miss_reasons": [
             {"reason": reason, "misses": count} for reason, count in result.miss_reasons.items()
@@ -72,7 +79,9 @@ def audit_view(result: Audit, next_command: NextCommand, by: Sequence[str] = ())
     }
     header = [each.name for each in fields(Finding)]
     warnings = [*coverage_warnings(result.coverage), audit_sentence(result), *notes]
-    return View(blocks, document, findings, header, warnings)
+    if result.split:
+        warnings.append(split_sentence(result.split))
+    return View(blocks, document, findings, header, warnings, audit_metrics(result, by))
 
 
 def _workload_keys(workload: Workload) -> dict[str, object]:

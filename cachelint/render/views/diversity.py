@@ -154,7 +154,9 @@ def marked(count: int, precision: Precision) -> str:
 
 
 def _metrics(result: Diversity) -> list[Metric]:
-    metrics = run_metrics(result.coverage, sum(group.drawn_hits for group in result.groups))
+    metrics = run_metrics(
+        "diversity", result.coverage, sum(group.drawn_hits for group in result.groups)
+    )
     metrics.append(Metric("groups_left_out", "Groups past --limit.", result.groups_left_out))
     for group in result.groups:
         low, high = group.wrong_share_interval or (None, None)

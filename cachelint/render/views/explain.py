@@ -8,11 +8,12 @@ from cachelint.log.window import show_time
 from cachelint.render.diff import marked_difference
 from cachelint.render.rates import basis_phrase
 from cachelint.render.view import Block, Cell, Paragraph, Span, Table, Tone, View
-from cachelint.render.words import coverage_keys, coverage_line, shortened
+from cachelint.render.words import coverage_keys, coverage_line, listing, shortened
 from cachelint.request.canonical import Request
 from cachelint.request.embedded_json import dump_json
 
 _TONES: dict[str, Tone] = {"wrong": "bad", "unsure": "warn", "correct": "good"}
+_GAPS_SHOWN = 30
 
 
 def explain_view(result: Explanation) -> View:
@@ -53,6 +54,7 @@ def explain_view(result: Explanation) -> View:
             Paragraph(shortened(text) or "(empty)", indent=2),
             None,
         ]
+    blocks += _gap_blocks(hit)
     blocks += _similarity_blocks(result)
     blocks.append(_verdict_line(result.verdict))
     for rule in result.rules:
@@ -133,6 +135,18 @@ def _the_rest(request: Request) -> str:
     )
 
 
+def _gap_blocks(side: Side) -> list[Block]:
+    """Under the names that `--part` takes."""
+    if side.extraction is None:
+        return []
+    gaps = [f"{gap} ({role})" for gap, role in side.extraction.roles.items()]
+    text = f": {side.workload_name}, with the gaps {listing(gaps, _GAPS_SHOWN)}"
+    return [
+        Paragraph(Span("Workload", "strong"), text if gaps else f": {side.workload_name}"),
+        None,
+    ]
+
+
 def _similarity_blocks(result: Explanation) -> list[Block]:
     parts = []
     if (logged := result.hit.row["similarity"]) is not None:
@@ -149,6 +163,9 @@ def _verdict_line(verdict: dict[str, Any]) -> Paragraph:
     word, basis = verdict["verdict"], verdict["basis"]
     if basis == "model":
         why = f"a local model gives a {verdict['p_wrong']:.0%} chance that it is wrong"
+    elif basis == "answers":
+        why = f"an estimate from the log's own answers gives a {verdict['p_wrong']:.0%} chance"
+        why += " that it is wrong"
     else:
         why = "nothing settles it" if word == "unsure" else f"basis: {basis_phrase(basis)}"
     kind = f" ({verdict['kind']})" if verdict["kind"] else ""
@@ -163,6 +180,8 @@ def _side_keys(side: Side) -> dict[str, Any]:
         "prompt": side.request and side.request.prompt_text,
         "payload": side.extraction and list(side.extraction.payload),
         "workload": side.extraction and side.extraction.workload,
+        "workload_name": side.workload_name,
+        "gaps": side.extraction and dict(side.extraction.roles),
         "context": side.extraction and side.extraction.context,
         "window_end": side.window_end,
     }
