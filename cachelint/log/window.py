@@ -37,10 +37,8 @@ class Window:
         end = _parse_moment("--until", until, now, log_end or now) if until else None
         latest = end if end and not is_time_of_day(until) else log_end or now
         start = _parse_moment("--since", since, now, latest) if since else None
-        if start and until and is_time_of_day(until) and is_time_of_day(since):
+        if start and until and is_time_of_day(until):  # The first such time after the start.
             end = _parse_moment("--until", until, now, start + _DAY)
-        elif start and until and end and is_time_of_day(until) and end <= start:
-            end += _DAY
         if start is None and default_length:
             start = (end or now) - default_length
         if start and end and start >= end:

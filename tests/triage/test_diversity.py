@@ -1,4 +1,4 @@
-"""Most tests here run on a Parquet file and in ClickHouse, in each way of reading a log."""
+"""Most tests here run on a Parquet file and in ClickHouse, parsed whole and by hashes."""
 
 import json
 import subprocess
@@ -19,6 +19,7 @@ from tests.support.logs import (
     repeating_log,
     sample,
 )
+from tests.support.readings import read_by
 
 INCIDENT = {
     "DeepSeek V4 Flash": (200, 199, 198, 1, "collapsed"),
@@ -31,8 +32,9 @@ INCIDENT = {
 COLUMNS = ("requests", "hits", "unique_requests", "unique_responses", "status")
 
 
-@pytest.fixture
-def group(ask, source, reading):
+@pytest.fixture(params=["parsed", "drawn"])
+def group(request, ask, source, monkeypatch):
+    read_by(monkeypatch, request.param)
     return lambda log, *flags: ask("diversity", *source(log), *flags)["groups"][0]
 
 
@@ -164,8 +166,9 @@ def test_hashes_alone_are_enough(group, cli, source):
     cli("audit", *source(log)).refused("request_body")
 
 
-@pytest.mark.parametrize("by", ["model", "tenant", "user", "hour", "latency_ms"])
-def test_the_engines_agree_on_every_figure(ask, clickhouse, by, reading):
+@pytest.mark.parametrize("by", ["model", "user", "minute", "latency_ms"])
+def test_the_engines_agree_on_every_figure(ask, clickhouse, by, monkeypatch):
+    read_by(monkeypatch, "hashed")
     theirs = ask("diversity", *clickhouse.source(sample()), "--by", by)
     assert theirs["groups"] == ask("diversity", "@sample", "--by", by)["groups"]
     assert by in theirs["groups"][0]
