@@ -37,7 +37,7 @@ def golden_case(
         )
 
     ids = [hit.row["request_id"], origin.row["request_id"]]
-    rows = pl.concat(batch.filter(pl.col("request_id").is_in(ids)) for batch in source.batches())
+    rows = pl.concat(source.batches(only_ids=ids))
     extractions = filter(None, (origin.extraction, hit.extraction))
     masker = Masker(value for each in extractions for value in each.slot_values)
 

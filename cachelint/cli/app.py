@@ -4,6 +4,7 @@ import gc
 import io
 import logging
 import os
+import signal
 import sys
 import traceback
 from typing import Annotated, Any
@@ -101,6 +102,8 @@ def main(arguments: list[str] | None = None) -> None:
     # With a read-only home folder it manages alone, but warns at length.
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
     logging.getLogger("cachelint").addHandler(_WARNINGS)
+    # Unwinding, as on Ctrl-C, cancels a query that a server is running for us.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

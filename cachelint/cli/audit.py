@@ -5,9 +5,15 @@ from typing import Annotated
 import typer
 
 from cachelint.cli.judge_options import JudgeOptions
-from cachelint.cli.log_options import LogOptions
+from cachelint.cli.log_options import LogOptions, SplitOption
 from cachelint.cli.options import listed, option
-from cachelint.cli.output import Format, FormatOption, json_even_if_empty, show
+from cachelint.cli.output import (
+    FormatOrMetrics,
+    FormatOrMetricsOption,
+    json_even_if_empty,
+    metrics_even_if_quiet,
+    show,
+)
 from cachelint.errors import NoEvidenceError
 
 
@@ -33,7 +39,8 @@ def audit(
     sample: Annotated[
         int | None, option("--sample", "Read only about N hits, drawn evenly.", "N", min=1)
     ] = None,
-    format: FormatOption = Format.TABLE,
+    split_at: SplitOption = None,
+    format: FormatOrMetricsOption = FormatOrMetrics.TABLE,
 ) -> None:
     """Which hits were wrong, and why?
 
@@ -48,12 +55,25 @@ def audit(
     from cachelint.render.views.audit import audit_view
 
     trips = tripwire(listed(fail_on))
-    source = log.open()
+    with metrics_even_if_quiet(format, "audit"):
+        source = log.open()
+    split = source.selection.window.split(split_at) if split_at else None
     if hits:
         check_output(hits, [".parquet"], [*source.paths, *judge.inputs])
-    with judge.models() as models, json_even_if_empty(format, "findings", "skipped"):
+    with (
+        judge.models() as models,
+        json_even_if_empty(format, "findings", "skipped"),
+        metrics_even_if_quiet(format, "audit"),
+    ):
         result = audit(
-            source, judge.settings(), models, by or (), listed(select), listed(ignore), sample
+            source,
+            judge.settings(),
+            models,
+            by or (),
+            listed(select),
+            listed(ignore),
+            sample,
+            split,
         )
     if hits:
         result.hits().write_parquet(content := io.BytesIO())

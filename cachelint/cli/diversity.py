@@ -49,8 +49,11 @@ def diversity(
     with json_even_if_empty(format, "groups"), metrics_even_if_quiet(format, "diversity"):
         source = log.open()
         split = source.selection.window.split(split_at) if split_at else None
-        result = triage.diversity(source, by or ["model"], limit or triage.MAX_GROUPS, split)
-    show(diversity_view(result, log.command_line, limit or GROUPS_SHOWN), format)
+        result = triage.diversity(
+            source, by or ["model"], max(limit or 0, triage.MAX_GROUPS), split
+        )
+    shown = result.worst(limit) if limit else result
+    show(diversity_view(shown, log.command_line, limit or GROUPS_SHOWN), format)
     if fail_on is None:
         return
     if any(group.status.rank <= Status(fail_on).rank for group in result.current):

@@ -2,7 +2,7 @@ from pathlib import Path
 from typing import Annotated
 
 from cachelint.cli.judge_options import JudgeOptions
-from cachelint.cli.log_options import LogOptions
+from cachelint.cli.log_options import LogOptions, SplitOption
 from cachelint.cli.options import changed_flags, option
 from cachelint.cli.output import emit
 from cachelint.cli.policy_options import BudgetOption, PolicyOptions, PriceOptions, SampleOption
@@ -22,6 +22,7 @@ def report(
     ] = False,
     max_false_positive_rate: BudgetOption = 0.05,
     sample: SampleOption = None,
+    split_at: SplitOption = None,
 ) -> None:
     """All of it in one HTML file, for an incident review.
 
@@ -48,6 +49,7 @@ def report(
             include_text,
             sample or DEFAULT_SAMPLE,
             prices,
+            source.selection.window.split(split_at) if split_at else None,
         )
     flags = [*changed_flags(policies), *changed_flags(judge), *changed_flags(pricing)]
     if include_text:
@@ -56,5 +58,7 @@ def report(
         flags += ["--max-false-positive-rate", f"{max_false_positive_rate:g}"]
     if sample:
         flags += ["--sample", str(sample)]
+    if split_at:
+        flags += ["--split-at", split_at]
     write_whole(output, report_page(result, log.command_line("report", *flags)).encode())
     emit(printable(f"{headline(result).sentence} Wrote {output}") + "\n")

@@ -38,7 +38,9 @@ class Window:
         latest = end if end and not is_time_of_day(until) else log_end or now
         start = _parse_moment("--since", since, now, latest) if since else None
         if start and until and is_time_of_day(until):  # The first such time after the start.
-            end = _parse_moment("--until", until, now, start + _DAY)
+            is_counted_back = DURATION.fullmatch((since or "").strip().lower())
+            if not (is_counted_back and end and start < end):
+                end = _parse_moment("--until", until, now, start + _DAY)
         if start is None and default_length:
             start = (end or now) - default_length
         if start and end and start >= end:

@@ -24,8 +24,10 @@ from cachelint.render.views.audit import (
     shown_breakdowns,
     unchecked_notes,
 )
+from cachelint.render.views.audit_split import split_sentence, split_table
 from cachelint.render.views.collapse import collapse_table
-from cachelint.render.views.diversity import diversity_table, evidence_table
+from cachelint.render.views.diversity import diversity_table, evidence_table, periods_table
+from cachelint.render.views.diversity_words import diversity_sentence
 from cachelint.render.views.overlap import overlap_sentence, overlap_title, separation, sweep_table
 from cachelint.render.views.replay import replay_notes
 from cachelint.render.words import (
@@ -92,6 +94,7 @@ def report_page(report: Report, command: str) -> str:
         other_tables=[*rate_tables.values(), *(context_tables(audit) if audit else ())],
         diversity=report.diversity and diversity_table(report.diversity, _ROWS),
         evidence=report.diversity and evidence_table(report.diversity, _ROWS),
+        split=_split(report),
         entries=report.collapse and collapse_table(report.collapse, _ROWS),
         timeline=report.timeline and _timeline(report.timeline),
         templates=None if report.templates is None else _templates_table(report.templates),
@@ -109,6 +112,15 @@ def report_page(report: Report, command: str) -> str:
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+
+
+def _split(report: Report) -> tuple[str, list[Table]] | None:
+    if report.split is None:
+        return None
+    statuses = periods_table(report.split, _ROWS)
+    if report.audit and (split := report.audit.split):
+        return split_sentence(split), [split_table(split), statuses]
+    return diversity_sentence(report.split)[0].partition(";")[0] + ".", [statuses]
 
 
 def _bounded(value: object) -> object:

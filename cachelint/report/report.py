@@ -74,6 +74,8 @@ class Report:
     """Masked, by rule. Empty unless text was asked for."""
     replay: Replay | None = None
     overlap: Overlap | None = None
+    split: Diversity | None = None
+    """The statuses before and after a moment. `audit` has the rates."""
 
 
 def report(
@@ -85,22 +87,25 @@ def report(
     include_text: bool = False,
     sample: int = DEFAULT_SAMPLE,
     prices: Prices | None = None,
+    split_at: datetime | None = None,
 ) -> Report:
     """Only the latest `sample` requests are replayed."""
     settings = settings or AuditSettings()
     models = models or Models()
     policies = list(policies or map(load_policy, DEFAULT_POLICIES))
-    if "cache_hit" not in source.columns:
+    if "cache_hit" not in source.columns and not split_at:
         judge = Judge(traffic_for(source, policies), settings, models)
         result = Report(judge.traffic.coverage, None, None, settings, budget)
         return _with_replays(result, judge, policies, sample, prices)
 
     groups = diversity(source)
     result = Report(groups.coverage, groups, collapse(source, _ENTRIES), settings, budget)
+    if split_at:
+        result = replace(result, split=diversity(source, split_at=split_at))
     if not (groups.has_bodies and "response_body" in source.columns):
         return result
     judge = Judge(traffic_for(source, policies), settings, models)
-    audit = audit_traffic(judge)
+    audit = audit_traffic(judge, split_at=split_at)
     result = replace(
         result,
         coverage=audit.coverage,

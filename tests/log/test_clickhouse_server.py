@@ -116,7 +116,9 @@ def test_a_strange_reply_is_not_quoted(cli, status, content):
     assert "secret" not in result.text
 
 
-@pytest.mark.parametrize("query", ["DESCRIBE", "engine_full", "some_hits", "count() AS rows", "log_0"])
+@pytest.mark.parametrize(
+    "query", ["DESCRIBE", "engine_full", "some_hits", "count() AS rows", "log_0"]
+)
 def test_an_empty_reply_to_any_query(cli, clickhouse, query):
     with Front(clickhouse.folder) as server:
         server.spoil = lambda sql, content: b"" if query in sql else content
@@ -126,7 +128,7 @@ def test_an_empty_reply_to_any_query(cli, clickhouse, query):
 @pytest.mark.parametrize("name", ["me:hunter2@db.example:8123", "me:hunter2@db.example/llm"])
 def test_a_password_without_a_scheme_is_not_shown(cli, name):
     result = cli("diversity", name)
-    result.refused("https://")
+    result.refused("ClickHouse URL")
     assert "hunter2" not in result.text
 
 

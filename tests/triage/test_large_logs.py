@@ -133,7 +133,10 @@ def test_the_plan_hashes_a_body_whole_unless_it_has_noise():
     for at, text in enumerate(UNRELATED):
         log.miss(chat(text, temperature=1, metadata={"trace": at}))
     plan = learn_plan(frame_of(log))
-    assert (plan.request[0].main_keys, plan.request[0].other_keys) == (("messages",), ("temperature",))
+    assert (plan.request[0].main_keys, plan.request[0].other_keys) == (
+        ("messages",),
+        ("temperature",),
+    )
     assert (plan.answer.main_keys, plan.response_id_keys) == (("choices",), ("id",))
 
 
@@ -141,6 +144,9 @@ def test_the_plan_hashes_a_body_whole_unless_it_has_noise():
 def test_a_budget_is_shared_out(sizes, budget, least):
     shares = share_out(sizes, budget, least)
     assert sum(shares) <= budget
-    assert all(share == 0 or min(size, least) <= share <= size for share, size in zip(shares, sizes, strict=True))
+    assert all(
+        share == 0 or min(size, least) <= share <= size
+        for share, size in zip(shares, sizes, strict=True)
+    )
     if budget >= sum(sizes):
         assert shares == sizes

@@ -18,7 +18,9 @@ from cachelint.log.window import Window
 from tests.support.logs import UNRELATED, Log, collapsed_log, frame_of, repeating_log, sample
 
 EXAMPLES = Path(__file__).parents[2] / "docs/examples"
-needs_promtool = pytest.mark.skipif(not shutil.which("promtool"), reason="promtool is not installed")
+needs_promtool = pytest.mark.skipif(
+    not shutil.which("promtool"), reason="promtool is not installed"
+)
 
 
 def gauges(text):
@@ -138,14 +140,28 @@ def test_a_split_shows_whether_a_deploy_fixed_it(ask, cli, source, reading):
 
 
 def test_silence_after_a_split_is_no_fix(cli, write):
-    result = cli("diversity", write(collapsed_log()), "--split-at", "2026-03-03", "--fail-on", "watch")
+    result = cli(
+        "diversity", write(collapsed_log()), "--split-at", "2026-03-03", "--fail-on", "watch"
+    )
     assert (result.code, "No hit came after it" in result.text) == (3, True)
 
 
 def test_a_split_audit_names_the_old_entries(ask, write):
-    split = ask("audit", write(fixed_at_ten(evicted=False)), "--no-model", "--split-at", "10:00")["split"]
+    split = ask("audit", write(fixed_at_ten(evicted=False)), "--no-model", "--split-at", "10:00")[
+        "split"
+    ]
     assert (split["before"]["wrong"], split["after"]["wrong"], split["after"]["hits"]) == (9, 1, 21)
     assert "rate fell. Entries written before it served 1 of" in split["summary"]
+
+
+@pytest.mark.parametrize("columns", [[], ["request_body", "response_body"]])
+def test_a_split_report(cli, write, columns):
+    hashes = {f"{name}_hash": pl.col(f"{name}_body").hash() for name in ("request", "response")}
+    log = frame_of(fixed_at_ten()).with_columns(**hashes).drop(columns)
+    assert cli("report", write(log), "--no-model", "--split-at", "10:00", "-o", "r.html").code == 0
+    page = Path("r.html").read_text()
+    assert "Before 2026-03-02 10:00:00 UTC" in page
+    assert "--split-at 10:00" in page
 
 
 def test_an_audit_by_minute(ask, write):
@@ -172,6 +188,7 @@ def test_since_when_and_last_seen(ask, source, since, words):
         ("16:00+02:00", None, "2026-03-02 14:00:00 UTC to now"),
         ("14:00", "15:00", "2026-03-02 14:00:00 UTC to 2026-03-02 15:00:00 UTC"),
         ("23:00", "01:00", "2026-03-01 23:00:00 UTC to 2026-03-02 01:00:00 UTC"),
+        ("7d", "14:00", "2026-02-23 14:30:00 UTC to 2026-03-02 14:00:00 UTC"),
         ("1h", "15:00", "2026-03-02 13:30:00 UTC to 2026-03-02 15:00:00 UTC"),
         ("2026-02-01T08:00", "09:00", "2026-02-01 08:00:00 UTC to 2026-02-01 09:00:00 UTC"),
         ("08:00", "2026-02-01T09:00", "2026-02-01 08:00:00 UTC to 2026-02-01 09:00:00 UTC"),
@@ -228,7 +245,9 @@ def test_explain_reads_only_around_the_hit(ask, source, monkeypatch):
     monkeypatch.setattr(hit_sample, "ROWS_READ_WHOLE", 0)
     monkeypatch.setattr(hit_sample, "_HITS_AROUND_ONE", 40)
     read, load = [], hit_sample.load_traffic
-    monkeypatch.setattr(hit_sample, "load_traffic", lambda *a, **k: read.append(load(*a, **k)) or read[-1])
+    monkeypatch.setattr(
+        hit_sample, "load_traffic", lambda *a, **k: read.append(load(*a, **k)) or read[-1]
+    )
     part = ask("explain", *log, "req-0004", "--no-model")
     for key in ("origin_id", "verdict", "hits"):
         assert part[key] == whole[key]

@@ -51,7 +51,10 @@ def completions(system, question, answer, id):
 
 def tool_calls(system, question, answer, id):
     call = {"name": "find", "arguments": json.dumps({"order_id": answer})}
-    message = {"role": "assistant", "tool_calls": [{"id": "c", "type": "function", "function": call}]}
+    message = {
+        "role": "assistant",
+        "tool_calls": [{"id": "c", "type": "function", "function": call}],
+    }
     tools = [{"type": "function", "function": {"name": "find"}}]
     choice = {"message": message, "finish_reason": "tool_calls"}
     return chat(question, system, tools=tools), {"id": id, "choices": [choice]}
@@ -85,7 +88,9 @@ def app(rng, name, shape, status):
         request, response = shape(system, question, f"{answer} ({name})", id)
         if noise and isinstance(request, dict):
             request = request | {"metadata": {"trace_id": request_id}}
-        bodies = (each if isinstance(each, str) else json.dumps(each) for each in (request, response))
+        bodies = (
+            each if isinstance(each, str) else json.dumps(each) for each in (request, response)
+        )
         yield row | dict(
             zip(["request_body", "response_body"], bodies, strict=True),
             model=name,
@@ -125,7 +130,9 @@ def test_groups_are_sorted_by_the_share_shown_wrong(ask, write):
     log = Log()
     for model, reworded in (("half", 9), ("all", 0)):
         origin = log.miss(UNRELATED[0], model=model)
-        for text in UNRELATED[1:] + [f"{'Well, ' * at}{UNRELATED[0]}" for at in range(1, reworded + 1)]:
+        for text in UNRELATED[1:] + [
+            f"{'Well, ' * at}{UNRELATED[0]}" for at in range(1, reworded + 1)
+        ]:
             log.hit(text, origin, model=model)
     groups = ask("diversity", write(log))["groups"]
     assert [(each["model"], each["wrong_share"]) for each in groups] == [("all", 1), ("half", 0.5)]

@@ -50,7 +50,7 @@ def diversity_view(result: Diversity, next_command: NextCommand, rows: int = GRO
     sentence, command = diversity_sentence(result)
     blocks: list[Block] = [coverage_line(result.coverage), None]
     blocks += [
-        split_table(result, rows) if result.split_at else diversity_table(result, rows),
+        periods_table(result, rows) if result.split_at else diversity_table(result, rows),
         None,
     ]
     if (evidence := evidence_table(result, rows)).rows:
@@ -122,7 +122,7 @@ def evidence_table(result: Diversity, rows: int) -> Table:
     )
 
 
-def split_table(result: Diversity, rows: int) -> Table:
+def periods_table(result: Diversity, rows: int) -> Table:
     periods: dict[str, dict[str | None, Group]] = {}
     for group in result.worst(rows).groups:
         periods.setdefault(subject_name(result, group), {})[group.group[PERIOD]] = group
