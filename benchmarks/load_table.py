@@ -1,6 +1,10 @@
-"""A ClickHouse table of distinct copies of a log: load_table.py LOG COPIES FOLDER"""
+"""A ClickHouse table of distinct copies of a log: load_table.py LOG COPIES FOLDER
+
+Each copy is one day. A second table, `keyed_logs`, shares its files and adds the stored keys.
+"""
 
 import sys
+from pathlib import Path
 
 import chdb
 
@@ -29,3 +33,8 @@ for copy in range(int(copies)):
         """,
         params={"log": log},
     )
+engine.query("CREATE TABLE keyed_logs CLONE AS request_logs")
+engine.query("SET mutations_sync = 1")
+stored_keys = (Path(__file__).parents[1] / "queries/stored_keys.sql").read_text()
+for statement in stored_keys.replace("request_logs", "keyed_logs").split(";\n")[:-1]:
+    engine.query(statement)

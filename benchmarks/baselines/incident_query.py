@@ -1,11 +1,6 @@
-"""The incident's five columns: incident_query.py chdb|duckdb LOG, or table FOLDER SINCE
+"""The incident's five columns: incident_query.py chdb|duckdb LOG, or table FOLDER SINCE UNTIL"""
 
-With `tally`, chdb runs cachelint's own query on LOG.
-"""
-
-import re
 import sys
-from pathlib import Path
 
 CLICKHOUSE = """
 SELECT model, count() AS requests, countIf(cache_hit) AS hits,
@@ -20,7 +15,7 @@ SELECT model, count(*), count(*) FILTER (cache_hit),
 FROM read_parquet(?) GROUP BY model
 """
 
-engine, place, *since = sys.argv[1:]
+engine, place, *window = sys.argv[1:]
 if engine == "duckdb":
     import duckdb
 
@@ -29,12 +24,8 @@ else:
     import chdb
 
     if engine == "table":
-        sql = CLICKHOUSE.format("request_logs WHERE timestamp >= {since:Date}")
-        print(chdb.connect(place).query(sql, params={"since": since[0]}))
-    elif engine == "tally":
-        sql = (Path(__file__).parents[2] / "queries/tally.sql").read_text()
-        sql = re.sub(r"now\(\) - INTERVAL \d+ \w+", "toDateTime(0)", sql)
-        sql = sql.replace("FROM request_logs", "FROM file({log:String})")
-        print(chdb.query(sql, params={"log": place}))
+        rows = "request_logs WHERE timestamp >= {since:Date} AND timestamp < {until:Date}"
+        parameters = dict(zip(["since", "until"], window, strict=True))
+        print(chdb.connect(place).query(CLICKHOUSE.format(rows), params=parameters))
     else:
         print(chdb.query(CLICKHOUSE.format("file({log:String})"), params={"log": place}))

@@ -7,7 +7,7 @@ import polars as pl
 from cachelint.log.keys.draw import share_out
 
 _LEAST_A_GROUP = {"differs": 20, "unchecked": 20, "repeats": 3}
-_HITS_AN_ENTRY = 8
+_HITS_AN_ENTRY = 16
 
 STRATUM = (
     pl.when("ambiguous")

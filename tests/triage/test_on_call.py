@@ -58,7 +58,7 @@ def test_fail_on_cannot_pass_on_unreadable_rows(cli, source):
 
 
 def test_metrics(cli, write):
-    name = 'a "b"\\\n'
+    name = 'a "b"\\\nc'
     found = gauges(cli("diversity", write(collapsed_log(model=name)), "--format", "prometheus").out)
     assert (found["cachelint_status", name], found["cachelint_wrong_share", name]) == (2, 1)
     assert found["cachelint_window_hits", "diversity"] == 9
@@ -136,7 +136,10 @@ def test_a_split_shows_whether_a_deploy_fixed_it(ask, cli, source, reading):
     periods = {each["period"]: (each["hits"], each["status"]) for each in result["groups"]}
     assert (periods, result["status"]) == ({"before": (9, "collapsed"), "after": (20, "ok")}, "ok")
     shown = cli("diversity", *flags, "--fail-on", "watch")
-    assert (shown.code, "small 9 9 100% collapsed 20 0 - ok" in shown.text) == (0, True)
+    assert (shown.code, "small 9 9 100% collapsed 20 0 - ok" in shown.text.replace("<=", "")) == (
+        0,
+        True,
+    )
 
 
 def test_silence_after_a_split_is_no_fix(cli, write):

@@ -62,7 +62,7 @@ def tool_calls(system, question, answer, id):
 
 def tool_use(system, question, answer, id):
     block = {"type": "tool_use", "id": "t", "name": "find", "input": {"id": answer}}
-    request = chat(question, tools=[{"name": "find", "input_schema": {"type": "object"}}])
+    request = chat(question, system, tools=[{"name": "find", "input_schema": {"type": "object"}}])
     response = {"id": id, "type": "message", "role": "assistant", "content": [block]}
     return request, response | {"stop_reason": "tool_use"}
 
@@ -74,14 +74,23 @@ def reworded_log():
     return log
 
 
-TRAFFIC = {"collapsed": collapsed_log, "watch": reworded_log, "ok": lambda: repeating_log(2)}
+def other_orders_log():
+    log = Log()
+    origin = log.miss("Where is order 100?", "Order 100 is on its way.")
+    for order in range(101, 110):
+        log.hit(f"Where is order {order}?", origin)
+    return log
+
+
+TRAFFIC = {"collapsed": other_orders_log, "watch": reworded_log, "ok": lambda: repeating_log(2)}
 
 
 def app(rng, name, shape, status):
     """With or without fresh response ids, and fields that change with every request."""
     fresh_ids, noise = rng.random() < 0.5, rng.random() < 0.5
     for row in TRAFFIC[status]():
-        system, question, answer, id = parts(row)
+        _, question, answer, id = parts(row)
+        system = f"You answer for the {name} desk of a shop that sells a little of everything."
         request_id = f"{name}-{row['request_id']}"
         is_stream = "stream" in shape.__name__ or shape.__name__ == "encoded_twice"
         id = request_id if fresh_ids and not is_stream else f"{name}-{id}"
@@ -129,11 +138,11 @@ def test_any_rule_can_show_a_collapse(ask, source, reading):
 def test_groups_are_sorted_by_the_share_shown_wrong(ask, write):
     log = Log()
     for model, reworded in (("half", 9), ("all", 0)):
-        origin = log.miss(UNRELATED[0], model=model)
-        for text in UNRELATED[1:] + [
-            f"{'Well, ' * at}{UNRELATED[0]}" for at in range(1, reworded + 1)
-        ]:
-            log.hit(text, origin, model=model)
+        origin = log.miss("Where is order 100?", "Order 100 is on its way.", model=model)
+        for order in range(101, 110):
+            log.hit(f"Where is order {order}?", origin, model=model)
+        for at in range(1, reworded + 1):
+            log.hit(f"{'Well, ' * at}where is order 100?", origin, model=model)
     groups = ask("diversity", write(log))["groups"]
     assert [(each["model"], each["wrong_share"]) for each in groups] == [("all", 1), ("half", 0.5)]
 
