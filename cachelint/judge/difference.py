@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cachelint.request.canonical import Request
 from cachelint.templates.layout import JSON_MARK, Layout
-from cachelint.templates.parts import Extraction, Role, bare_values, is_in_system
+from cachelint.templates.parts import Extraction, bare_values, is_in_system
 from cachelint.text.edits import Edit
 from cachelint.text.language import names_a_language
 from cachelint.text.passages import Passages, differing_passages
@@ -159,8 +159,7 @@ class Difference:
             self.hit.question == self.origin.question
             or bool(in_message)
             or (ours.text, ours.instructions) != (theirs.text, theirs.instructions)
-            or (ours.documents != theirs.documents and ours.frame == theirs.frame)
-            or any(ours.roles.get(path) == Role.DOCUMENTS for path in self.leaves)
+            or ours.documents != theirs.documents
         )
 
     def _asked(self, parts: Extraction, side: int) -> str:

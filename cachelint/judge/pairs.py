@@ -1,5 +1,6 @@
 """Hits beside their origins: the evidence that every rule reads."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -38,7 +39,9 @@ def logged_pairs(traffic: Traffic) -> pl.DataFrame:
     Of an entry's hits at most one kind can be right, so they are compared with the commonest.
     """
     rows = traffic.rows
-    sizes = pl.Series([len(each.text.encode()) for each in traffic.answers], dtype=pl.UInt32)
+    sizes = pl.Series(
+        [len(whole_answer(each).encode()) for each in traffic.answers], dtype=pl.UInt32
+    )
     # A short answer, or one that some miss gave too, may well have been written many times.
     is_distinctive = (pl.lit(sizes).gather("reply") >= _DISTINCTIVE_ANSWER_BYTES) & ~pl.col(
         "answer"
@@ -182,8 +185,8 @@ class Pairs:
     @cached_property
     def relation(self) -> pl.Series:
         """A `Relation` for each pair whose requests differ."""
-        typical = set(self.difference_number.filter(self.strata == 0).drop_nulls())
-        found = pl.Series(relations(self.differences, typical), dtype=pl.UInt8)
+        served = Counter(self.difference_number.filter(self.strata == 0).drop_nulls())
+        found = pl.Series(relations(self.differences, served), dtype=pl.UInt8)
         return found.gather(self.difference_number).fill_null(Relation.RELATED)
 
     @property
@@ -226,12 +229,16 @@ class Pairs:
 
     def served(self, at: int) -> Served:
         """The pair in this place, whose two requests must differ."""
-        reply = self.frame["reply"][at]
+        difference, reply, app = self._cases[at]
         return Served(
-            self.differences[self.difference_number[at]],
+            self.differences[difference],
             None if reply is None else whole_answer(self.traffic.answers[reply]),
-            self.evidence.of_app(self.app[at]),
+            self.evidence.of_app(app),
         )
+
+    @cached_property
+    def _cases(self) -> list[tuple[int, int | None, int]]:
+        return list(zip(self.difference_number, self.frame["reply"], self.app, strict=True))
 
     def examine(self, test: Callable[[Served], Result], among: pl.Series) -> Results[Result]:
         """Run `test` once for each distinct difference and answer."""

@@ -35,7 +35,9 @@ class _Prediction(NamedTuple):
 def scores(hits: Sequence[Served], strictness: Sequence[float], models: Models) -> list[Score]:
     predictions = _predictions(hits, strictness, models)
     same_words = {
-        at for at, hit in enumerate(hits) if same_but_for_small_print(*hit.difference.texts)
+        at
+        for at, hit in enumerate(hits)
+        if not strictness[at] and same_but_for_small_print(*hit.difference.texts)
     }
     # Reading a pair costs a hundred times as much as predicting its answer.
     to_read = [

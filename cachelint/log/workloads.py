@@ -42,7 +42,8 @@ def list_workloads(
     for workload, model, at, size in groups.sort(
         "len", "workload", descending=[True, False]
     ).rows():
-        words = [labels.get(workload), _kind(requests[at], extractions[at]), workload]
+        label = labels.get(workload, "")
+        words = ["" if model in label else label, _kind(requests[at], extractions[at]), workload]
         own_name = "-".join(word for word in words if word and word not in model)
         name = given_names.get(workload, f"{model}/{own_name}")
         workloads.append(Workload(workload, model, name, size, extractions[at].roles))
@@ -72,4 +73,4 @@ def _kind(request: Request, parts: Extraction) -> str:
         return "agent"
     if parts.has_json:
         return "json"
-    return "template" if parts.has_scaffold else "chat"
+    return "template" if parts.has_scaffold else "text"

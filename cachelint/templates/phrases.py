@@ -4,12 +4,20 @@ import re
 from collections.abc import Iterator
 
 from cachelint.templates.scaffold import Scaffold
+from cachelint.text.values import is_time
 from cachelint.text.wording import UNSPACED, shared_start
 
 _ANCHOR_LENGTH = 20
 _SHORTEST_PHRASE_BYTES = 8
 _SHORT_TEXT = 600
 _NEAR_THE_START = 60
+_UNIQUE_SHARE = 0.8
+_MANY_TEXTS = 20
+_LONGEST_TIME = 18
+_DIGITS = re.compile(r"\d+")
+_LONG_WORD = re.compile(r"\S{4,}")
+_MARK_AND_WORD = re.compile(r"[\"»”」)\]] ?\w+|\w+ ?[\"«“「(\[]")
+_SET_OFF = re.compile(r"[\"«»“”「」()\[\]|]|\n\w")
 _BREAK = re.compile(r"[.?!:] |[。？！：]|:?\n+")
 _LABEL = re.compile(r"\w{1,20}[:：]$")
 _TAG = re.compile(r"</?[\w|-]{1,30}>|\[/?[A-Z_]{2,20}\]|^#{1,4} .{1,30}$|^[-=`\"']{3,}$", re.M)
@@ -53,20 +61,10 @@ def size_of(phrases: list[str]) -> int:
 
 
 def _inner_phrases(texts: list[str]) -> list[str]:
-    shortest = min(texts, key=len)
-    seeds = {":", "：", *anchors(shortest)}
-    if len(shortest) <= _SHORT_TEXT:
-        seeds.update(word for word in shortest.split() if len(word) > 3)
     best = ""
-    for seed in sorted(seeds):
-        if seed in best or not all(_marks_a_place(seed, text) for text in texts):
-            continue
-        sides = [text.partition(seed) for text in texts]
-        start = _shared_end([before + seed for before, _, _ in sides])
-        grown = _shared_start([start + after for _, _, after in sides])
-        phrase = _worthwhile(grown.strip())
-        if sum(text.count(phrase) > 1 for text in texts) <= len(texts) / 2:
-            best = max(best, phrase, key=len)
+    for seed in sorted(_seeds(min(texts, key=len))):
+        if seed not in best and all(seed in text for text in texts):
+            best = max(best, _phrase_around(seed, texts), key=len)
     if not best:
         return []
     sides = [text.partition(best) for text in texts]
@@ -74,31 +72,61 @@ def _inner_phrases(texts: list[str]) -> list[str]:
     return [*_inner_phrases(before), best, *_inner_phrases(after)]
 
 
-def _marks_a_place(seed: str, text: str) -> bool:
+def _seeds(text: str) -> set[str]:
+    """Where a phrase may be. In a long text, slots are looked for near its ends."""
+    half = _SHORT_TEXT // 2
+    ends = text if len(text) <= _SHORT_TEXT else f"{text[:half]} {text[-half:]}"
+    return {":", "：", *anchors(text), *_LONG_WORD.findall(ends), *_MARK_AND_WORD.findall(ends)}
+
+
+def _phrase_around(seed: str, texts: list[str]) -> str:
     """What recurs within a text, as a speaker's name does, is no part of the template."""
-    at = text.find(seed)
-    return at >= 0 and ((len(seed) == 1 and at < _NEAR_THE_START) or text.find(seed, at + 1) < 0)
+    is_label = len(seed) == 1 and all(text.find(seed) < _NEAR_THE_START for text in texts)
+    once = [text for text in texts if is_label or text.count(seed) == 1]
+    if len(once) < _UNIQUE_SHARE * len(texts):
+        return ""
+    sides = [text.partition(seed) for text in once]
+    start = _shared_end([before + seed for before, _, _ in sides])
+    grown = _shared_start([start + after for _, _, after in sides])
+    phrase = grown.strip()
+    if not all(phrase in text for text in texts) or _is_part_of_a_time(grown, once[0]):
+        return ""
+    if all(_recurs(line, texts, 2) for line in phrase.split("\n") if line.strip()):
+        return ""
+    # A few letters that many texts share are no chance, if a mark or a line break is among them.
+    is_set_off = len(texts) >= _MANY_TEXTS and _SET_OFF.search(grown) and len(phrase) > 1
+    return phrase if is_set_off else _worthwhile(phrase)
+
+
+def _is_part_of_a_time(shared: str, text: str) -> bool:
+    start = text.find(shared)
+    before, after = text[:start], text[start + len(shared) :]
+    if len(shared) > _LONGEST_TIME or not (before[-1:].isdigit() and after[:1].isdigit()):
+        return False
+    return "\n" not in shared and is_time(before[-4:] + shared + after[:5])
 
 
 def _without_what_recurs(phrases: list[str], texts: list[str]) -> list[str]:
     """Each document of a list starts and ends alike. The first and the last are no exception."""
     scaffold = Scaffold.of(phrases)
     cuts = [cut.gaps for text in texts if (cut := scaffold.cut(text))]
-    phrases = list(phrases)
-    for number, values in enumerate(zip(*cuts, strict=True)):
-        opening, _, line = phrases[number].rpartition("\n")
-        if _most_hold(f"\n{line}", values):
-            phrases[number] = opening.rstrip()
-        line, _, closing = phrases[number + 1].partition("\n")
-        if _most_hold(f"{line}\n", values):
-            phrases[number + 1] = closing.lstrip()
-    prefix, *inner, suffix = phrases
-    return [prefix, *filter(None, inner), suffix]
+    lines = [phrase.split("\n") for phrase in phrases]
+    for number, gap in enumerate(zip(*cuts, strict=True)):
+        values = [value.strip() for value in gap if value.strip()]
+        before, after = lines[number], lines[number + 1]
+        while before and _recurs(f"\n{before[-1]}", values, 1):
+            before.pop()
+        while after and _recurs(f"{after[0]}\n", values, 1):
+            after.pop(0)
+    prefix, *inner, suffix = ("\n".join(each) for each in lines)
+    return [prefix.rstrip(), *filter(None, map(str.strip, inner)), suffix.lstrip()]
 
 
-def _most_hold(piece: str, values: tuple[str, ...]) -> bool:
-    filled = [value.strip() for value in values if value.strip()]
-    return bool(piece.strip()) and sum(piece in value for value in filled) > len(filled) / 2
+def _recurs(piece: str, texts: list[str], times: int) -> bool:
+    """Do most of the texts hold it that often? `Source 1` and `Source 2` are one piece."""
+    plain = _DIGITS.sub("0", piece)
+    holding = sum(_DIGITS.sub("0", text).count(plain) >= times for text in texts)
+    return bool(piece.strip()) and holding > len(texts) / 2
 
 
 def _shared_start(texts: list[str]) -> str:

@@ -1,7 +1,7 @@
 """What each gap of a template is for, told from the values that it takes."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -60,8 +60,8 @@ def learn_roles(members: Sequence[Gaps], is_bare: bool) -> dict[str, Role]:
     members = members[:_MEMBERS_READ]
     gaps = _varying_gaps(members)
     documents = _pooled_documents(gaps)
-    questions = _questions(gaps, documents, members, is_bare)
-    roles = dict.fromkeys(questions, Role.QUESTION)
+    roles = dict.fromkeys(_questions(gaps, documents, members, is_bare), Role.QUESTION)
+    questions = set(roles)
     for gap in gaps:
         if gap.name in questions:
             roles[gap.name] = _question_role(gap) if len(questions) == 1 else Role.QUESTION
@@ -83,11 +83,12 @@ def _varying_gaps(members: Sequence[Gaps]) -> list[_Gap]:
 def _pooled_documents(gaps: list[_Gap]) -> set[str]:
     """A numbered list has a gap for each document, and the same texts turn up in all of them."""
     free = [gap for gap in gaps if gap.words >= _FREE_TEXT_WORDS]
-    pooled = set()
-    for gap in free:
-        elsewhere = {text for other in free if other is not gap for text in other.texts}
-        if len(elsewhere.intersection(gap.texts)) >= len(gap.texts) / 4:
-            pooled.add(gap.name)
+    gaps_holding = Counter(text for gap in free for text in gap.texts)
+    pooled = {
+        gap.name
+        for gap in free
+        if sum(gaps_holding[text] > 1 for text in gap.texts) >= len(gap.texts) / 4
+    }
     # Two texts to compare can come from one pool too, but then nothing else is asked.
     return pooled if len(pooled) < len(free) else set()
 
@@ -95,7 +96,8 @@ def _pooled_documents(gaps: list[_Gap]) -> set[str]:
 def _questions(
     gaps: list[_Gap], documents: set[str], members: Sequence[Gaps], is_bare: bool
 ) -> list[str]:
-    gaps = [gap for gap in gaps if gap.name not in (EARLIER, *documents) and not gap.is_stamp]
+    gaps = [gap for gap in gaps if gap.name not in documents and not gap.is_stamp]
+    gaps = [gap for gap in gaps if gap.name != EARLIER]
     # The system prompt holds the question only if nothing else varies.
     in_message = [gap for gap in gaps if not is_in_system(gap.name)]
     in_system = [gap for gap in gaps if gap.words > _LONGEST_SLOT_WORDS or _is_phrase(gap)]
@@ -163,13 +165,13 @@ def _holds_instructions(gap: _Gap) -> bool:
 
 def _beside_documents(roles: dict[str, Role]) -> dict[str, Role]:
     """In a JSON array of documents, the ids, titles and scores belong to them."""
-    arrays = tuple(
-        name[: name.index("[]") + 2]
+    arrays = {
+        name.partition("[]")[0]
         for name, role in roles.items()
         if role == Role.DOCUMENTS and "[]" in name
-    )
+    }
     return {
         name: Role.DOCUMENTS
         for name, role in roles.items()
-        if name.startswith(arrays) and role != Role.QUESTION
+        if name.partition("[]")[0] in arrays and role != Role.QUESTION
     }

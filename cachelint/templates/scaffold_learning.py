@@ -6,8 +6,8 @@ never correctness, since constant text is still compared.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from statistics import fmean
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from statistics import fmean, median
 
 from cachelint.templates.documents import recombine
 from cachelint.templates.phrases import anchors, is_markup, shared_phrases, size_of
@@ -18,9 +18,12 @@ Test = Callable[[list[str], list[str], int], bool]
 """Given a candidate's phrases, its members and the number of texts: is it a template?"""
 
 _MEMBERS_ALIGNED = 40
-_VALUES_COMPARED = 600
+_MEMBERS_COMPARED = 300
 _MAX_DEPTH = 3
-_MOST_APPS_AMONG_DOCUMENTS = 4
+_MOST_APPS_IN_A_GAP = 6
+_LONG_VALUE = 100
+_MOST_CANDIDATES = 1_000
+_SHORT_START = 4
 
 
 def is_user_template(phrases: list[str], texts: list[str], among: int) -> bool:
@@ -44,8 +47,10 @@ def is_system_template(phrases: list[str], texts: list[str], among: int) -> bool
         return len(texts) == 2 and size >= 20 and _only_values_differ(phrases, texts)
     is_mostly_constant = size >= 0.6 * fmean(len(text.encode()) for text in texts)
     is_labelled = len(texts) >= 8 and bool(phrases[0]) and any(map(is_markup, phrases))
-    return size >= 200 or (
-        size >= 30 and (len(texts) >= 0.8 * among or is_mostly_constant or is_labelled)
+    return (
+        size >= 200
+        or (size >= 30 and (len(texts) >= 0.8 * among or is_mostly_constant))
+        or (size >= 12 and is_labelled)
     )
 
 
@@ -62,23 +67,27 @@ def learn_scaffolds(texts: Sequence[str], is_template: Test, depth: int = 1) -> 
     """`texts` holds one text for each distinct request, in an order that favours none."""
     holders = defaultdict(list)
     for number, text in enumerate(texts):
-        for anchor in set(anchors(text)):
+        for anchor in {*anchors(text), f"^{text[:_SHORT_START]}"}:
             holders[anchor].append(number)
 
-    fewest = 2 if is_template is is_system_template else 3
-    shared = [item for item in holders.items() if len(item[1]) >= fewest]
+    shared = [item for item in holders.items() if len(item[1]) > 1]
     scaffolds = []
     taken: set[int] = set()
     tried: set[tuple[int, ...]] = set()
     for _, numbers in sorted(shared, key=lambda item: (-len(item[1]), item[0])):
         free = tuple(number for number in numbers if number not in taken)
-        if len(free) < fewest or free in tried:
+        if len(free) < 2 or free in tried or len(tried) >= _MOST_CANDIDATES:
             continue
         tried.add(free)
         candidates = [texts[number] for number in free]
         phrases = shared_phrases(candidates[:_MEMBERS_ALIGNED])
         if not is_template(phrases, candidates, len(texts)):
             continue
+        # Labels and tags mark a template, unless they are inside one, where documents have them.
+        may_be_a_document = depth > 1 or not any(map(is_markup, phrases))
+        if may_be_a_document and _is_a_document(phrases, candidates, holders):
+            continue
+        phrases = _fitted_to_the_rest(phrases, candidates)
         scaffold = Scaffold.of(phrases)
         members = {number: texts[number] for number in free if scaffold.cut(texts[number])}
         if is_template(phrases, list(members.values()), len(texts)):
@@ -87,6 +96,26 @@ def learn_scaffolds(texts: Sequence[str], is_template: Test, depth: int = 1) -> 
             if depth < _MAX_DEPTH:
                 scaffolds += _subfamilies(scaffold, list(members.values()), is_template, depth)
     return scaffolds
+
+
+def _is_a_document(phrases: list[str], members: list[str], holders: dict[str, list[int]]) -> bool:
+    """A popular document is shared text too, but it has no place of its own."""
+    if not (phrases[0] or phrases[-1]) and recombine(members[:_MEMBERS_COMPARED]):
+        return True
+    spread = [len(holders[each]) for each in anchors(max(phrases, key=len)) if each in holders]
+    is_elsewhere_too = bool(spread) and median(spread) >= 1.5 * len(members)
+    return is_elsewhere_too and not _only_values_differ(phrases, members[:_MEMBERS_ALIGNED])
+
+
+def _fitted_to_the_rest(phrases: list[str], members: list[str]) -> list[str]:
+    """The first few members may share a little by chance, such as a question mark."""
+    scaffold = Scaffold.of(phrases)
+    cuts = ((text, scaffold.cut(text)) for text in members[:_MEMBERS_COMPARED])
+    misfits = [text for text, cut in cuts if cut is None or cut.missing]
+    if not misfits:
+        return phrases
+    refitted = shared_phrases([*members[:_MEMBERS_ALIGNED], *misfits[:_MEMBERS_ALIGNED]])
+    return refitted if size_of(refitted) >= 0.8 * size_of(phrases) else phrases
 
 
 def _subfamilies(
@@ -98,30 +127,22 @@ def _subfamilies(
         distinct = list(dict.fromkeys(value.strip() for value in values))
         if all(is_stamp(value) and len(value) <= 60 for value in distinct):
             continue
-        holds_documents = recombine(distinct[:_VALUES_COMPARED])
-        inner = ScaffoldIndex(
-            _scaffolds_before_documents(distinct, is_template)
-            if holds_documents
-            else learn_scaffolds(distinct, is_template, depth + 1)
-        )
+        kinds = _kinds_of(distinct, is_template, depth)
         families = defaultdict(list)
         for text, value in zip(members, values, strict=True):
-            families[inner.cut(value.strip())[0]].append(text)
-        for found, family in families.items():
-            if found and len(family) >= 3:
+            families[kinds.get(value.strip())].append(text)
+        for kind, family in families.items():
+            if kind is not None and len(family) >= 3:
                 yield Scaffold.of(shared_phrases(family[:_MEMBERS_ALIGNED]))
 
 
-def _scaffolds_before_documents(values: list[str], is_template: Test) -> list[Scaffold]:
-    """A popular document is shared text too, but no template: it is not always in one place."""
-    by_start = defaultdict(list)
-    for value in filter(None, values):
-        by_start[value.partition("\n")[0][:60]].append(value)
-    if len(by_start) > _MOST_APPS_AMONG_DOCUMENTS:
-        return []
-    found = [(shared_phrases(each[:_MEMBERS_ALIGNED]), each) for each in by_start.values()]
-    return [
-        Scaffold.of(phrases)
-        for phrases, members in found
-        if is_markup(phrases[0]) or is_template(phrases, members, len(values))
-    ]
+def _kinds_of(values: list[str], is_template: Test, depth: int) -> Mapping[str, Hashable]:
+    """For the values of one gap, the template that each belongs to, if any."""
+    if 1 < len(values) <= _MOST_APPS_IN_A_GAP and fmean(map(len, values)) >= _LONG_VALUE:
+        return {value: value for value in values}
+    inner = ScaffoldIndex(learn_scaffolds(values, is_template, depth + 1))
+    kinds = {value: inner.cut(value)[0] for value in values}
+    # Among documents, only a few apps that account for nearly every request are believed.
+    covered = sum(kind is not None for kind in kinds.values()) / len(values)
+    are_apps = covered >= 0.9 and len(set(kinds.values())) <= _MOST_APPS_IN_A_GAP
+    return kinds if are_apps or not recombine(values[:_MEMBERS_COMPARED]) else {}

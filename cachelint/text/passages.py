@@ -3,12 +3,13 @@
 import re
 from typing import NamedTuple
 
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Indel, Postfix, Prefix
 
 from cachelint.text.wording import UNSPACED
 
 MAX_PASSAGES = 3
 _MAX_WORDS = 90
+_MOST_COMPARISONS = 10_000**2
 # Shared sentences give a difference its meaning, but too many of them drown it.
 _CONTEXT_WORDS = 12
 _WORDS_AROUND_AN_EDIT = 15
@@ -53,6 +54,8 @@ def _sentences(text: str) -> list[str]:
 
 def _edits(ours: list[str], theirs: list[str], gap: int) -> list[tuple[int, int, int, int]]:
     """The stretches that differ. Two with at most `gap` equal items between them are one."""
+    if len(ours) * len(theirs) > _MOST_COMPARISONS:
+        return _between_equal_ends(ours, theirs)
     edits: list[tuple[int, int, int, int]] = []
     for tag, start, end, other_start, other_end in Indel.opcodes(ours, theirs).as_list():
         if tag == "equal":
@@ -61,6 +64,13 @@ def _edits(ours: list[str], theirs: list[str], gap: int) -> list[tuple[int, int,
             start, _, other_start, _ = edits.pop()
         edits.append((start, end, other_start, other_end))
     return edits
+
+
+def _between_equal_ends(ours: list[str], theirs: list[str]) -> list[tuple[int, int, int, int]]:
+    """For texts too long to align: all that differs, as one stretch."""
+    start = Prefix.similarity(ours, theirs)
+    tail = Postfix.similarity(ours[start:], theirs[start:])
+    return [] if ours == theirs else [(start, len(ours) - tail, start, len(theirs) - tail)]
 
 
 def _context(sentences: list[str], at_least_one: bool, leading: bool) -> int:

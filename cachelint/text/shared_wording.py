@@ -9,8 +9,6 @@ from cachelint.text.wording import UNSPACED
 
 UNRELATED_BELOW = 0.15
 """A similarity that few paraphrases fall below, and few unrelated texts reach."""
-COLLAPSED_SHARE = 0.4
-COLLAPSED_MIN_HITS = 5
 
 _STEM_LENGTH = 5
 _KEY_WORD_WEIGHT = 2.5

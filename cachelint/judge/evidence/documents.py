@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from rapidfuzz import fuzz, process
 
-from cachelint.templates.documents import unordered
+from cachelint.templates.documents import pieces_of, unordered
 from cachelint.text.terms import Rarity, Terms, is_number, terms_of
 
 _FEWEST_TERMS_DRAWN = 2
@@ -15,7 +15,12 @@ _HELD_SHARE = 0.9
 _EDITED_ABOVE = 80
 _MOST_SOURCES = 5
 
-lines_of = lru_cache(maxsize=4096)(unordered)
+
+@lru_cache(maxsize=4096)
+def lines_of(documents: tuple[str, ...]) -> list[str]:
+    """Documents that were joined into one line can only be told apart by their sentences."""
+    lines = unordered(documents)
+    return lines if len(lines) > 1 else sorted(pieces_of("".join(lines))) or lines
 
 
 class Support(Enum):

@@ -128,6 +128,8 @@ class SlotEvidence:
         counts, size = self._term_counts(theirs), len(self._examples_of[theirs])
         if len(numbers) >= _FEWEST_HOLDERS and max(counts[term] for term in unseen) >= size / 2:
             return True
+        if self._typical_terms.get(ours):
+            return True
         # Terms of one topic are missing only if that topic was asked about.
         asked, fresh = terms_of(question), self._fresh
         return any(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cachelint.judge.evidence.fresh import FEWEST_TO_LEARN_FROM, FreshAnswers
+from cachelint.text.terms import is_number
 
 _EXAMPLES_READ = 400
 _EXAMPLES_PROBED = 60
@@ -13,7 +14,10 @@ _LIKE_ANSWERS = 0.4
 _FEW_FORMS_SHARE = 0.5
 # Below this, an answer only repeats a few words of its question, as any answer does.
 _STRICT_FROM = 0.5
-_MOST_STRICT = 0.9
+_CHANCE_IF_AS_LONG = 0.9
+# A query or a sum can be asked in other words, though seldom by chance.
+_CHANCE_IF_MADE_OF_IT = 0.7
+_MOST_GRADES = 10
 
 
 class Strictness(NamedTuple):
@@ -30,12 +34,22 @@ def strictness_of(fresh: FreshAnswers) -> Strictness:
         return Strictness()
     probed = numbers[:_EXAMPLES_PROBED]
     recurring = sum(_answer_recurs(fresh, at, numbers) for at in probed)
-    recur = recurring >= _FEW_FORMS_SHARE * len(probed)
-    tracking = max(_length_correlation(fresh, numbers), _share_from_question(fresh, numbers))
-    if tracking < _STRICT_FROM:
+    recur = recurring >= _FEW_FORMS_SHARE * len(probed) and not _are_results(fresh, numbers)
+    if _length_correlation(fresh, numbers) >= _STRICT_FROM:
+        chance = _CHANCE_IF_AS_LONG
+    elif _share_from_question(fresh, numbers) >= _STRICT_FROM:
+        chance = _CHANCE_IF_MADE_OF_IT
+    else:
         return Strictness(has_few_forms=recur)
     # Where the signs disagree, nothing is learned, and the pair alone decides.
-    return Strictness() if recur else Strictness(min(tracking, _MOST_STRICT))
+    return Strictness() if recur else Strictness(chance)
+
+
+def _are_results(fresh: FreshAnswers, numbers: list[int]) -> bool:
+    """Bare figures recur by chance, unless they are a few grades."""
+    answers = [fresh.answer_terms[at] for at in numbers]
+    figures = [terms for terms in answers if all(map(is_number, terms))]
+    return len(figures) > len(answers) / 2 and len(set(figures)) > _MOST_GRADES
 
 
 def _answer_recurs(fresh: FreshAnswers, at: int, numbers: list[int]) -> bool:
@@ -55,7 +69,9 @@ def _answer_recurs(fresh: FreshAnswers, at: int, numbers: list[int]) -> bool:
 def _length_correlation(fresh: FreshAnswers, numbers: list[int]) -> float:
     """The share of the variance in the answers' length that the questions' length explains."""
     examples = [fresh.examples[at] for at in numbers]
-    lengths = np.log1p([[len(each.question), len(each.answer)] for each in examples])
+    lengths = np.log1p(
+        [[len(each.question.encode()), len(each.answer.encode())] for each in examples]
+    )
     if (np.ptp(lengths, axis=0) == 0).any():
         return 0.0
     return max(float(np.corrcoef(lengths.T)[0, 1]), 0.0) ** 2

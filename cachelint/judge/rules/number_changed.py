@@ -1,7 +1,11 @@
 from cachelint.judge.difference import Difference, without_stamps
+from cachelint.judge.pairs import Pairs, Served
 from cachelint.judge.rule import Outcome, Rule, Topic
 from cachelint.text.edits import numbers, without_numbers
+from cachelint.text.terms import terms_of
+from cachelint.text.values import numbers_in
 
+_TERMS_OF_AN_EXPLANATION = 12
 # Far quicker than a pattern, and it settles most pairs.
 _NO_FIGURES = str.maketrans("", "", "0123456789.,:/-")
 
@@ -14,13 +18,40 @@ def _only_numbers_differ(difference: Difference) -> bool:
     return without_numbers(ours) == without_numbers(theirs) and numbers(ours) != numbers(theirs)
 
 
+def _has_other_numbers(difference: Difference) -> bool:
+    ours, theirs = (numbers_in(without_stamps(text)) for text in difference.texts)
+    return bool(ours - theirs and theirs - ours)
+
+
+def _answers_follow_the_question(served: Served) -> bool:
+    """A help desk says the same about a fee of 5 as about a fee of 3."""
+    evidence = served.evidence
+    return evidence.fresh.are_enough and not evidence.strictness.has_few_forms
+
+
+def _answers_pass_figures_by(served: Served) -> bool:
+    """Its answers take a few forms, and this one explains at length, with no figure at all."""
+    answer = served.answer or ""
+    explains = len(terms_of(answer)) >= _TERMS_OF_AN_EXPLANATION and not numbers_in(answer)
+    return explains and served.evidence.strictness.has_few_forms
+
+
+def check(pairs: Pairs) -> Outcome:
+    only_numbers = pairs.where_different(_only_numbers_differ, pairs.text_differs)
+    may_not_matter = pairs.examine(_answers_pass_figures_by, only_numbers).where(bool)
+    other_numbers = pairs.where_different(_has_other_numbers, pairs.text_differs & ~only_numbers)
+    return Outcome(
+        wrong=only_numbers & ~may_not_matter,
+        likely=pairs.examine(_answers_follow_the_question, other_numbers).where(bool),
+        unsure=may_not_matter,
+    )
+
+
 RULE = Rule(
     id="number-changed",
     topic=Topic.EMBEDDING,
-    summary="The requests are the same but for a number.",
-    fix="Serve only when the numbers in the payload match, or its fingerprint does.",
-    check=lambda pairs: Outcome(
-        wrong=pairs.where_different(_only_numbers_differ, pairs.text_differs)
-    ),
+    summary="The requests differ in a number.",
+    fix="Serve only when the numbers in the question match, or its fingerprint does.",
+    check=check,
     order=33,
 )

@@ -1,12 +1,19 @@
-from cachelint.judge.pairs import Pairs
+from cachelint.judge.pairs import Pairs, Served
 from cachelint.judge.rule import Outcome, Rule, Topic
 from cachelint.judge.unrelated import Relation
 
 
+def _has_many_answers(served: Served) -> bool:
+    return not served.evidence.strictness.has_few_forms
+
+
 def check(pairs: Pairs) -> Outcome:
-    shares_little = pairs.relation >= Relation.LITTLE_SHARED
+    usual = pairs.relation == Relation.LIKELY_UNRELATED
+    # Where answers take a few forms, many good paraphrases share no word.
+    usual &= pairs.examine(_has_many_answers, usual).where(bool)
     # In a strict workload even a paraphrase needs its own answer.
-    likely = (pairs.relation == Relation.LIKELY_UNRELATED) | pairs.is_strict(shares_little)
+    strict = pairs.is_strict(pairs.relation >= Relation.LITTLE_SHARED)
+    likely = usual | strict | (pairs.relation == Relation.ON_A_COLLAPSED_ENTRY)
     return Outcome(wrong=pairs.relation == Relation.UNRELATED, likely=likely)
 
 
