@@ -141,9 +141,11 @@ def _group(grouping: Grouping, window: Window, row: dict[str, Any]) -> Group:
     if row["wrong_share"] is not None:
         wrong = round(row["wrong_share"] * row["judged_differing"], 6)
         interval = clopper_pearson(wrong, wrong, row["judged_differing"])
-    answers = row["unique_responses"]
+    answers, group = row["unique_responses"], grouping.values(row["group"])
+    if grouping.split_at and group[PERIOD] == AFTER:
+        window = replace(window, since=grouping.split_at)
     derived = {
-        "group": grouping.values(row["group"]),
+        "group": group,
         "hit_rate": row["hits"] / row["requests"],
         "diversity_ratio": answers / row["hits"] if answers else None,
         "collapse_ratio": row["unique_requests"] / row["entries"] if row["entries"] else None,

@@ -1,12 +1,13 @@
 """Which hits the judge gets to see."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from cachelint.log.keys.draw import share_out
 
 _LEAST_A_GROUP = {"differs": 20, "unchecked": 20, "repeats": 3}
+_MOST = 4_000
 _HITS_AN_ENTRY = 16
 
 STRATUM = (
@@ -34,6 +35,11 @@ class Budget:
     @property
     def total(self) -> int:
         return self.differs + self.unchecked + self.repeats + self.for_entries
+
+    def for_groups(self, groups: int) -> "Budget":
+        """Up to a point, many groups get a larger sample and not a thinner one."""
+        wanted = {name: min(least * groups, _MOST) for name, least in _LEAST_A_GROUP.items()}
+        return replace(self, **{name: max(getattr(self, name), wanted[name]) for name in wanted})
 
 
 def with_sample(hits: pl.DataFrame, budget: Budget) -> pl.DataFrame:
