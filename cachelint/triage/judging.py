@@ -1,6 +1,6 @@
 """The sample, read by the one parser and judged by the one judge, without a model."""
 
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 import polars as pl
 
@@ -23,9 +23,9 @@ from cachelint.triage.sample import LOT, Budget, with_sample
 # Of a parsed log, every repeat is judged: they are cheap, and `ok` rests on them.
 _PARSED = Budget(differs=4_000, unchecked=1_000, repeats=10**9, for_entries=2_000)
 # In a table, each row that is fetched costs a granule.
-_FETCHED = Budget(differs=600, unchecked=200, repeats=200, for_entries=80)
-_FETCHED_FOR_EVICTION = Budget(differs=600, unchecked=200, repeats=200, for_entries=2_000)
-_ORDINARY_MISSES = 400
+_FETCHED = Budget(differs=300, unchecked=200, repeats=200, for_entries=80)
+_FETCHED_FOR_EVICTION = replace(_FETCHED, for_entries=2_000)
+_ORDINARY_MISSES = 200
 _ORDINARY_MISSES_A_GROUP = 100
 _SAME_ROW = ["request_id", "timestamp", "cache_hit"]
 _VERDICTS = pl.Schema(

@@ -5,6 +5,7 @@ from datetime import datetime
 
 import polars as pl
 
+from cachelint.log.files.frame_fields import LOCATOR
 from cachelint.log.files.rows import FileRows
 from cachelint.log.files.tables import reading
 from cachelint.log.keys.frames import Narrow
@@ -41,17 +42,19 @@ class FileSource(LogSource):
         self, extra: Sequence[str], only_ids: Collection[str] | None
     ) -> Iterator[pl.DataFrame]:
         with reading(self.name):
-            rows = self._as_fields(extra)
-            if only_ids is not None:
-                rows = rows.filter(pl.col("request_id").is_in(list(only_ids)))
+            if only_ids is None:
+                rows = self._as_fields(self._rows(), extra)
+            else:
                 # Adding nothing copies a text. Otherwise it would keep its whole page in memory.
+                rows = self._as_fields(self._rows_named(only_ids), extra)
                 rows = rows.with_columns(pl.col(pl.String) + "")
             yield from rows.collect_batches(chunk_size=BATCH_ROWS)
 
     def _narrowed(self, extra: Sequence[str], narrow: Narrow) -> Iterator[pl.DataFrame]:
         """As one query, so that Polars reads only the columns that are used."""
         with reading(self.name):
-            yield from narrow(self._as_fields(extra)).collect_batches(chunk_size=_NARROW_BATCH_ROWS)
+            rows = narrow(self._as_fields(self._rows(), extra))
+            yield from rows.collect_batches(chunk_size=_NARROW_BATCH_ROWS)
 
     def time_range(self) -> tuple[datetime | None, datetime | None]:
         time = self._fields.field("timestamp")
@@ -59,7 +62,7 @@ class FileSource(LogSource):
             first, last = self._log.select(first=time.min(), last=time.max()).collect().row(0)
         return first, last
 
-    def _as_fields(self, extra: Sequence[str]) -> pl.LazyFrame:
+    def _as_fields(self, rows: pl.LazyFrame, extra: Sequence[str]) -> pl.LazyFrame:
         columns = {
             field: self._fields.field(field) for field in ("request_id", *self.columns.of_field)
         }
@@ -68,7 +71,16 @@ class FileSource(LogSource):
             for name in extra
             if name not in self.columns
         }
-        return self._rows().select(**columns, selected=self._selected())
+        return rows.select(**columns, selected=self._selected())
+
+    def _rows_named(self, ids: Collection[str]) -> pl.LazyFrame:
+        """Their places are found first, so that Polars can skip the bodies before and after."""
+        named = self._rows().filter(self._fields.field("request_id").is_in(list(ids)))
+        places = named.select(LOCATOR).collect(engine="streaming").to_series()
+        if places.is_empty():
+            return named.clear()
+        stretch = self._log.filter(pl.col(LOCATOR).is_between(places[0], places[-1]))
+        return stretch.filter(pl.col(LOCATOR).is_in(places.implode()))
 
     def _rows(self) -> pl.LazyFrame:
         """The selected rows, and every miss that may be an origin of one."""
