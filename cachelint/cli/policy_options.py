@@ -57,7 +57,7 @@ class PriceOptions:
 class PolicyOptions:
     policy: Annotated[
         list[str] | None,
-        option("--policy", "A file, or raw, fingerprint, litellm and so on.", "NAME|FILE"),
+        option("--policy", "A file, LiteLLM's config.yaml, or a name such as raw.", "NAME|FILE"),
     ] = None
     threshold: Annotated[
         float | None, option("--threshold", "Cosine similarity. Default: 0.95.", "X", min=-1, max=1)
@@ -111,16 +111,14 @@ class AgainstOptions:
 
     def load(self, judge: JudgeOptions) -> "Policy | None":
         """`--embedder` applies unless the old policy names its own: that may be the change."""
-        from cachelint.common.toml_file import read_toml
-        from cachelint.pipeline.policy_file import built_in_policies, load_policy
+        from cachelint.pipeline.policy_file import load_policy, names_its_embedder
 
         if self.against is None:
             if self.against_threshold is not None or self.against_set:
                 raise InputError("--against-threshold and --against-set need --against POLICY.")
             return None
         settings = _settings("--against-set", self.against_set)
-        is_file = self.against not in built_in_policies() and Path(self.against).exists()
-        if "embedder" in settings or (is_file and "embedder" in read_toml(Path(self.against))):
+        if "embedder" in settings or names_its_embedder(self.against):
             return load_policy(self.against, None, self.against_threshold, settings)
         if judge.embedder_url:
             settings.setdefault("embedder_url", judge.embedder_url)

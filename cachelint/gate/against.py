@@ -28,6 +28,12 @@ def against_checks(
                 f" Both ran today's {functions[0]}, so a change to that code cannot show here. "
                 "Use --baseline for it."
             )
+    if outcome == Outcome.PASSED and _hides_a_new_embedder(new.policy, old.policy):
+        outcome = Outcome.UNDECIDED
+        detail += (
+            f" The embedder changes from {old.policy.stands_in_for} to {new.policy.stands_in_for}, "
+            "but one model stood in for both. Give --embedder and --against-set embedder=NAME."
+        )
     checks = [Check("against", outcome, detail, _difference(whole), max_increase)]
 
     models = hits.sort("model", maintain_order=True).partition_by("model", as_dict=True)
@@ -40,6 +46,15 @@ def against_checks(
                 name, detail = f"against, for model {model}", _figures(part, confidence)
                 checks.append(Check(name, Outcome.FAILED, detail, _difference(part), max_increase))
     return whole, checks
+
+
+def _hides_a_new_embedder(new: Policy, old: Policy) -> bool:
+    """Two configs of one gateway name different embedders, and the replay used neither."""
+    is_one_gateway = new.threshold_setting and new.threshold_setting == old.threshold_setting
+    ran_alike = (new.embedder, new.embedder_url) == (old.embedder, old.embedder_url)
+    # A provider's name may stand before the model's.
+    models = {each.stands_in_for.rpartition("/")[2] for each in (new, old)}
+    return bool(is_one_gateway and ran_alike and len(models) > 1)
 
 
 def shared_functions(new: Policy, old: Policy) -> list[str]:

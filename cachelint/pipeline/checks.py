@@ -42,7 +42,8 @@ class Checks:
         if isinstance(verifier, Function):
             return bool(verifier(bool, orjson.loads(key.body), orjson.loads(candidate.body)))
         if verifier == "llm" and self._llm:
-            return self._llm.same_answer(candidate.text, key.text) is True
+            slot_values = (*candidate.slot_values, *key.slot_values)
+            return self._llm.same_answer(candidate.text, key.text, slot_values) is True
         passages = differing_passages(key.text, candidate.text)
         with self._models.quiet():
             (p_wrong,) = Verifier(self._models).p_wrong([passages])

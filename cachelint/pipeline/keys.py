@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from cachelint.pipeline.functions import Function
+from cachelint.pipeline.gateway_keys import GATEWAY_KEYS
 from cachelint.pipeline.policy import Policy
 from cachelint.request.canonical import Answer, Request, digest
 from cachelint.request.settings import asks_for_a_fresh_answer
@@ -29,6 +30,8 @@ class CacheKey(NamedTuple):
     """What the slots hold that the policy leaves out of the scope key."""
     body: str = ""
     """The request as JSON, where the team's own verifier needs it."""
+    slot_values: tuple[str, ...] = ()
+    """What to mask before the text goes to an LLM verifier."""
 
     def is_repeated_in(self, answer: Answer) -> bool:
         """Does the answer repeat an ignored slot? Then it must not be stored for others."""
@@ -43,11 +46,21 @@ def cache_key(
     scope: Mapping[str, object],
     body: str = "",
 ) -> CacheKey | None:
-    """`None` for a request that is neither looked up nor stored. Only functions read `body`."""
+    """`None` for a request that is neither looked up nor stored.
+
+    `body` is the request as JSON, for a policy that `reads_bodies`.
+    """
     policy = policy.for_workload(extraction.workload)
     if not policy.cache or (policy.honour_bypass and asks_for_a_fresh_answer(request.settings)):
         return None
-    text = _text(policy, request, extraction, body)
+    if policy.match in GATEWAY_KEYS:
+        gateway_key = GATEWAY_KEYS[policy.match](request, orjson.loads(body))
+        if gateway_key is None:
+            return None
+        matched, embedded = gateway_key
+    else:
+        matched, embedded = _matched(policy, request, extraction), request
+    text = _text(policy, embedded, extraction, body)
     if text is None:
         return None
     is_payload = policy.embed in ("payload", "nothing")
@@ -59,7 +72,7 @@ def cache_key(
         checked = request.key
     elif policy.check == "fingerprint":
         checked = mark
-    partition = [_scope(policy, scope, body), _matched(policy, request, extraction), checked]
+    partition = [_scope(policy, scope, body), matched, checked]
     settings = [str(scope.get("model")), request.settings]
     return CacheKey(
         scope_key=digest(partition),
@@ -69,6 +82,7 @@ def cache_key(
         settings=digest(settings) if policy.check == "settings" else "",
         ignored=tuple(extraction.slots[name] for name in _ignored(policy, extraction)),
         body=body if isinstance(policy.verifier, Function) else "",
+        slot_values=tuple(extraction.slot_values) if policy.verifier == "llm" else (),
     )
 
 

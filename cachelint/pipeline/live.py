@@ -18,6 +18,9 @@ from cachelint.pipeline.policy import Policy
 from cachelint.request.parse import PastLimit, parse_answer, parse_request, request_fields
 from cachelint.templates.templates import Templates
 
+_OPTIONAL = "api_key_id"
+"""Only a proxy has API keys. LiteLLM's presets also describe the cache in its library."""
+
 
 class LivePolicy:
     """Decides as a replay of the policy does. Storing, searching and expiry stay with the cache."""
@@ -37,7 +40,8 @@ class LivePolicy:
     def key(self, request: Mapping[str, Any] | str, scope: Mapping[str, object]) -> CacheKey | None:
         """`request` is the body sent to the provider. `None` means: go around the cache."""
         named = self.policy.scope if isinstance(self.policy.scope, tuple) else ()
-        if missing := [name for name in (*self.policy.required_scope, *named) if name not in scope]:
+        needed = (*self.policy.required_scope, *(name for name in named if name != _OPTIONAL))
+        if missing := [name for name in needed if name not in scope]:
             raise InputError(f"The policy keeps answers within a {missing[0]}. Pass it in scope.")
         try:
             body = request if isinstance(request, str) else orjson.dumps(request).decode()

@@ -24,16 +24,23 @@ class MessageText:
     lowercase: bool = False
     """And trimmed."""
     tool_results: bool = False
+    skip_empty: bool = False
+    """A message with no text gets no line, and a request with none is not cached."""
 
     def of(self, request: Request) -> str | None:
         if 0 < self.most < len(request.messages):
             return None
         chosen = [each for each in request.messages if not self.roles or each.role in self.roles]
+        if self.skip_empty and not (chosen := [each for each in chosen if self._text(each)]):
+            return None
         return self.before + self.between.join(map(self._line, chosen[-self.last :])) + self.after
 
-    def _line(self, message: Message) -> str:
+    def _text(self, message: Message) -> str:
         parts = [text for text, is_result in message.parts if self.tool_results or not is_result]
-        text = self.between_parts.join(parts) if message.parts else message.sent_text
+        return self.between_parts.join(parts) if message.parts else message.sent_text
+
+    def _line(self, message: Message) -> str:
+        text = self._text(message)
         text = text.strip().lower() if self.lowercase else text
         pattern = self.format_by_role.get(message.role, self.format)
         return Template(pattern).safe_substitute(

@@ -7,6 +7,7 @@ from typing import Literal
 
 from cachelint.pipeline.classifier import Classifier
 from cachelint.pipeline.functions import Function
+from cachelint.pipeline.gateway_keys import GATEWAY_KEYS
 from cachelint.pipeline.message_text import MessageText
 from cachelint.templates.parts import DocumentsMatch
 from cachelint.templates.templates import Templates
@@ -18,6 +19,10 @@ LOGGED_VECTORS = "column:"
 
 UNITS = {"cosine-similarity": (1, 0), "cosine-distance": (-1, 1), "gptcache": (2, -1)}
 """The slope and offset that turn a threshold in each unit into a cosine similarity."""
+
+Match = Literal[
+    "context", "settings", "all-but-question", "nothing", "litellm", "litellm-exact", "bifrost"
+]
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,7 @@ class Policy:
 
     scope: Literal["all"] | tuple[str, ...] | Function = "all"
     required_scope: tuple[str, ...] = ()
-    match: Literal["context", "settings", "all-but-question", "nothing"] = "context"
+    match: Match = "context"
 
     check: Literal["none", "fingerprint", "identical", "settings", "verify", "adaptive"] = "none"
     verifier: Literal["local", "llm"] | Function = "local"
@@ -73,7 +78,11 @@ class Policy:
 
     @property
     def reads_bodies(self) -> bool:
-        """The team's own functions get each request as it was logged."""
+        """The team's own functions, and a gateway's key, need each request as it was sent."""
+        return self.has_functions or any(each.match in GATEWAY_KEYS for each in self.variants)
+
+    @property
+    def has_functions(self) -> bool:
         return any(
             isinstance(setting, Function)
             for each in self.variants

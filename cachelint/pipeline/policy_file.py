@@ -4,15 +4,16 @@ import dataclasses
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from cachelint.common.durations import parse_duration
 from cachelint.common.toml_file import check_format_version, check_keys, read_toml
 from cachelint.errors import InputError
+from cachelint.pipeline import litellm_config
 from cachelint.pipeline.classifier import Classifier
 from cachelint.pipeline.functions import Function
 from cachelint.pipeline.message_text import MessageText
-from cachelint.pipeline.policy import LOGGED_VECTORS, UNITS, Policy
+from cachelint.pipeline.policy import LOGGED_VECTORS, UNITS, Match, Policy
 from cachelint.templates.stored import templates_in
 
 FORMAT_VERSION = 2
@@ -56,7 +57,7 @@ _WORKLOAD_KEYS: dict[str, Form] = {
     "cache": _FLAG,
     "embed": _or_function(_one_of("prompt", "payload", "messages", "nothing")),
     "threshold": _number(-1, 2),
-    "match": _one_of("context", "settings", "all-but-question", "nothing"),
+    "match": _one_of(*get_args(Match)),
     "check": _one_of("none", "fingerprint", "identical", "settings", "verify", "adaptive"),
     "ignore_slots": _NAMES,
     "documents": _one_of("ordered", "set", "ignore"),
@@ -84,7 +85,7 @@ _KEYS: dict[str, Form] = {
 _MESSAGE_KEYS: dict[str, Form] = {
     **dict.fromkeys(("format", "between", "between_parts", "before", "after"), _TEXT),
     **dict.fromkeys(("last", "most"), _COUNT),
-    **dict.fromkeys(("lowercase", "tool_results"), _FLAG),
+    **dict.fromkeys(("lowercase", "tool_results", "skip_empty"), _FLAG),
     "roles": _NAMES,
     "format_by_role": (
         "a table of texts",
@@ -103,7 +104,7 @@ def load_policy(
     threshold: float | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> Policy:
-    """A built-in policy or a file. The other arguments override what it says.
+    """A built-in policy, its file or LiteLLM's config. The other arguments override what it says.
 
     `threshold` is a cosine similarity. One in `settings` is in the policy's own unit.
     """
@@ -127,6 +128,10 @@ def load_policy(
     if written.get("verifier") == "llm":
         written.setdefault("verifier_cost", _LLM_CALL_USD)
     return policy_from(written, path, threshold)
+
+
+def names_its_embedder(name_or_path: str | Path) -> bool:
+    return name_or_path not in built_in_policies() and "embedder" in _read(name_or_path)[1]
 
 
 def policy_from(written: Mapping[str, Any], path: Path, threshold: float | None = None) -> Policy:
@@ -156,8 +161,10 @@ def _read(name_or_path: str | Path) -> tuple[Path, dict[str, Any]]:
     elif not path.exists():
         raise InputError(
             f"There is no policy {str(name_or_path)!r}. "
-            f"Name a TOML file or one of {', '.join(built_in_policies())}."
+            f"Name a TOML file, a LiteLLM config.yaml or one of {', '.join(built_in_policies())}."
         )
+    if path.suffix.lower() in litellm_config.SUFFIXES:
+        return path, litellm_config.policy_settings(path, lambda name: _read(name)[1])
     written = read_toml(path)
     check_format_version(path, written.pop("format_version", None), FORMAT_VERSION)
     return path, written

@@ -66,6 +66,8 @@ def cache_keys(policy: Policy, traffic: Traffic, rows: pl.DataFrame) -> Keys:
     elif isinstance(policy.scope, Function):
         columns |= {name: name for name in ("model", "tenant", "user", "conversation_id")}
     parts = REQUEST_PARTS if policy.reads_bodies else ()
+    if parts:
+        rows = _as_sent(policy, traffic, rows)
     values = [
         rows.get_column(name, default=pl.Series([None] * len(rows)))
         for name in (*parts, *columns.values())
@@ -90,6 +92,19 @@ def cache_keys(policy: Policy, traffic: Traffic, rows: pl.DataFrame) -> Keys:
             except FunctionError as error:
                 raise failed_on(rows["request_id"][place], error) from error
     return [keys[row] for row in seen]
+
+
+def _as_sent(policy: Policy, traffic: Traffic, rows: pl.DataFrame) -> pl.DataFrame:
+    """Without the marks of logging that would part requests which a real cache lets meet."""
+    if "request_parameters" in rows.columns:
+        of_origin = traffic.rows["request_parameters"].gather(rows["origin"])
+        rows = rows.with_columns(
+            request_parameters=pl.coalesce(
+                pl.when("hits_lack_settings").then(of_origin), "request_parameters"
+            )
+        )
+    # A gateway compares a `system` field exactly, but this column may be of a system message.
+    return rows if policy.has_functions else rows.drop("system_prompt", strict=False)
 
 
 def failed_on(request_id: str, error: FunctionError) -> InputError:

@@ -100,6 +100,21 @@ def test_an_llm_verifier_has_a_cost(replayed, endpoint):
     )
 
 
+def test_an_llm_verifier_is_not_sent_the_names_in_slots(replayed, endpoint):
+    log = Log()
+    names = ["Marguerite", "Olusegun", "Henrietta", "Bartholomew", "Svetlana"] * 2
+    for name, question in zip(names, UNRELATED, strict=True):
+        system = f"You are the help desk of a bank. You are talking to {name}. Be brief and kind."
+        log.miss(chat(f"{name} here. How do I reset my password?", system))
+        log.miss(chat(f"{name} here. How can I reset my password?", system))
+        log.miss(chat(question, system))
+    judge = "--judge-url", endpoint.url, "--judge-model", "m"
+    replayed(log, "verify", "--set", "verifier=llm", *judge)
+    sent = str(endpoint.calls)
+    assert "reset my password" in sent
+    assert [name for name in names if name in sent] == []
+
+
 def test_adaptive_keeps_its_budget(replayed, write):
     log, keys = faq(random.Random(0), 500)
     flags = ("--labels", write(keys, "labels.parquet"))
