@@ -13,6 +13,7 @@ from tests.support.logs import (
     SMALL,
     TOPICS,
     UNRELATED,
+    Log,
     chat,
     completion,
     faq,
@@ -36,10 +37,24 @@ def test_the_gate_accepts_what_tune_proposes(ask, cli, labelled):
     assert result["later"]["interval"][1] <= 0.03
     advice = result["gateway_settings"]
     assert advice["value"] == pytest.approx(1 - advice["cosine_similarity"])
+    advised = "--policy", "redisvl", "--threshold", advice["cosine_similarity"]
+    assert cli("gate", *labelled, *BUDGET, *SMALL, *advised).code == 0
     assert cli("gate", *labelled, *BUDGET, "--policy", "policy.toml").code == 0
     text = Path("policy.toml").read_text()
     assert tomllib.loads(text)["format_version"] == FORMAT_VERSION
     assert "password" not in text
+
+
+def test_no_setting_is_advised_where_none_keeps_the_budget(ask, cli, write):
+    log = Log()
+    for at in range(120):
+        log.miss(chat("Where is my order?", seed=at % 2), tenant=f"shop {at % 3}")
+    arguments = "tune", write(log), "--policy", "redisvl", "--no-model", *SMALL
+    advice = ask(*arguments)["gateway_settings"]
+    assert (advice["value"], advice["keeps_budget"]) == (None, False)
+    text = cli(*arguments).text
+    assert "at any threshold" in text
+    assert "distance_threshold" not in text
 
 
 def test_fresh_answers_stand_in_for_labels(cli, labelled):

@@ -202,13 +202,13 @@ def policy_notes(policy: Policy) -> list[str]:
     if not policy.stands_in_for:
         return []
     own = f"{policy.in_own_unit(policy.threshold):g}"
-    notes = [
-        f"{policy.name}: {policy.threshold_setting} = {own} means cosine similarity "
-        f"{policy.threshold:g}."
-    ]
-    if real := _stood_in_for(policy):
-        notes.append(f"{policy.name}: the local {policy.embedder} stands in for {real}.")
-    return notes
+    meaning = f"{policy.threshold_setting} = {own} means cosine similarity {policy.threshold:g}"
+    return [f"{policy.name}: {meaning}.", *stand_in_notes(policy)]
+
+
+def stand_in_notes(policy: Policy) -> list[str]:
+    real = _stood_in_for(policy)
+    return [f"{policy.name}: the local {policy.embedder} stands in for {real}."] if real else []
 
 
 def _stood_in_for(policy: Policy) -> str:

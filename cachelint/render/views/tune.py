@@ -10,7 +10,7 @@ from cachelint.render.rates import RATE_HEADERS, rate_cells, rate_keys, rate_phr
 from cachelint.render.savings import saving_keys, saving_notes, saving_phrase
 from cachelint.render.view import Block, Cell, Lines, NextCommand, Paragraph, Span, Table, View
 from cachelint.render.views.gate import check_keys
-from cachelint.render.views.replay import policy_notes
+from cachelint.render.views.replay import policy_notes, stand_in_notes
 from cachelint.render.words import (
     counted,
     coverage_keys,
@@ -94,11 +94,12 @@ def _gate_command(command: NextCommand, policy: Path, labels: Path | None, budge
 
 
 def _gateway_keys(advice: GatewayAdvice) -> dict[str, Any]:
+    threshold = advice.preset.threshold
     return {
         "preset": advice.preset.name,
         "setting": advice.preset.threshold_setting or "threshold",
-        "value": advice.preset.in_own_unit(advice.preset.threshold),
-        "cosine_similarity": advice.preset.threshold,
+        "value": advice.preset.in_own_unit(threshold) if advice.keeps_budget else None,
+        "cosine_similarity": threshold if advice.keeps_budget else None,
         "keeps_budget": advice.keeps_budget,
         "later": rate_keys(advice.later),
     }
@@ -225,12 +226,16 @@ def _notes(result: Tuning) -> list[str]:
 
 def _own_cache_notes(advice: GatewayAdvice) -> list[str]:
     policy = advice.preset
-    setting = f"with a threshold of {policy.in_own_unit(policy.threshold):g}"
-    if policy.check in ("fingerprint", "identical"):
-        setting = "which has no threshold to set"
-    figures = (
-        f"{policy.name} alone, {setting}, gets {counted(advice.later.hits, 'hit')} "
-        f"at {rate_phrase(advice.later)}"
-    )
-    ending = "." if advice.keeps_budget else ": that is its nearest, and does not keep the budget."
-    return [*policy_notes(policy), figures + ending]
+    has_threshold = policy.check not in ("fingerprint", "identical")
+    figures = f"gets {counted(advice.later.hits, 'hit')} at {rate_phrase(advice.later)}"
+    if not advice.keeps_budget:
+        if has_threshold:
+            figures = f"at any threshold. At the strictest that was tried, it {figures}"
+        else:
+            figures = f"and has no threshold to set. It {figures}"
+        verdict = f"{policy.name} alone is not shown to keep the budget {figures}."
+        return [*stand_in_notes(policy), verdict]
+    setting = "which has no threshold to set"
+    if has_threshold:
+        setting = f"with a threshold of {policy.in_own_unit(policy.threshold):g}"
+    return [*policy_notes(policy), f"{policy.name} alone, {setting}, {figures}."]
