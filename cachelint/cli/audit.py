@@ -14,7 +14,7 @@ from cachelint.cli.output import (
     metrics_even_if_quiet,
     show,
 )
-from cachelint.errors import NoEvidenceError
+from cachelint.errors import InputError, NoEvidenceError
 
 
 def audit(
@@ -36,6 +36,10 @@ def audit(
     hits: Annotated[
         Path | None, option("--hits", "Write each hit's verdict here.", "FILE.parquet")
     ] = None,
+    entries: Annotated[
+        Path | None,
+        option("--entries", "Write each entry's verdict and its key here.", "FILE.csv"),
+    ] = None,
     sample: Annotated[
         int | None, option("--sample", "Read only about N hits, drawn evenly.", "N", min=1)
     ] = None,
@@ -49,9 +53,11 @@ def audit(
       cachelint audit logs/ --by tenant --hits verdicts.parquet
     """
     from cachelint.audit.audit import audit
+    from cachelint.audit.entries import entries_of
     from cachelint.audit.findings import tripwire
     from cachelint.audit.gaps import gap_that_could_hide
     from cachelint.common.output_files import check_output, write_whole
+    from cachelint.render.entries import ENTRIES_SUFFIXES, entries_file
     from cachelint.render.views.audit import audit_view
 
     trips = tripwire(listed(fail_on))
@@ -60,6 +66,10 @@ def audit(
     split = source.selection.window.split(split_at) if split_at else None
     if hits:
         check_output(hits, [".parquet"], [*source.paths, *judge.inputs])
+    if entries:
+        check_output(entries, ENTRIES_SUFFIXES, [*source.paths, *judge.inputs])
+        if hits and hits.resolve() == entries.resolve():
+            raise InputError("--hits and --entries name one file. Give each its own.")
     with (
         judge.models() as models,
         json_even_if_empty(format, "findings", "skipped"),
@@ -78,6 +88,8 @@ def audit(
     if hits:
         result.hits().write_parquet(content := io.BytesIO())
         write_whole(hits, content.getvalue())
+    if entries:
+        write_whole(entries, entries_file(entries_of(result.judgement), entries.suffix))
     show(audit_view(result, log.command_line, by or ()), format)
     if any(map(trips, result.findings)):
         raise typer.Exit(1)

@@ -39,6 +39,10 @@ class Entry:
     evidence: str | None
     precision: Precision
     """For an estimate, the tenants, users and times are those of the hits that were drawn."""
+    cache_key: str | None
+    """What the log calls the entry's key in its store."""
+    evict: bool
+    """It served a hit that is shown to be wrong."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +86,7 @@ def _suspect_entries(found: Survey) -> pl.DataFrame:
     entries = hits.group_by("entry").agg(
         pl.col("model", "origin_id", "response_id", "precision").first(),
         first_hit_id=pl.first("request_id"),
+        cache_key=pl.col("cache_key").drop_nulls().first(),
         hits=weight.sum().round().cast(pl.Int64),
         unique_requests=pl.sum("request_weight").round().cast(pl.Int64),
         differing_hits=weight.filter(differs).sum().round().cast(pl.Int64),
@@ -116,6 +121,7 @@ def _entry(source: LogSource, row: dict[str, Any]) -> Entry:
         "entry": row["response_id"] or row["origin_id"] or row["first_hit_id"],
         "model": row["model"] or "",
         "status": Status.COLLAPSED if row["collapsed"] else Status.WATCH,
+        "evict": row["wrong_hits"] > 0,
         "precision": Precision(row["precision"]),
         "tenants": row["tenants"] if "tenant" in source.columns else None,
         "users": row["users"] if "user" in source.columns else None,

@@ -20,7 +20,10 @@ Scan = Callable[[Narrow], Iterator[pl.DataFrame]]
 MAX_GROUPS = 100_000
 MAX_FOUND = 100_000
 EXAMPLES = 10
-KEY_FIELDS = ("request_id", "timestamp", "model", "tenant", "user", "origin_id", "response_id")
+KEY_FIELDS = (
+    *("request_id", "timestamp", "model", "tenant", "user"),
+    *("origin_id", "response_id", "cache_key"),
+)
 CENSUS = pl.Schema(
     {"group": pl.String()}
     | dict.fromkeys(("rows", "requests", "hits", "unflagged"), pl.Int64())

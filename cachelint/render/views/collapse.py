@@ -70,7 +70,7 @@ def _sentence(result: Collapse, rows: int) -> str:
         advice.append(f"{unjudged:,} on `watch` had no hit judged, and may have collapsed too.")
     if len(watched) > wrong + unjudged:
         advice.append(f"{len(watched) - wrong - unjudged:,} may have served honest paraphrases.")
-    return f"{found}. {' '.join(advice)} For the eviction list, run"
+    return f"{found}. {' '.join(advice)} For the list, whose column `evict` says which, run"
 
 
 def collapse_table(result: Collapse, rows: int) -> Table:
