@@ -5,11 +5,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 HERE = Path(__file__).parent
 _MOST_RUNS = 5
+_TURNS = 3
 _ENOUGH_SECONDS = 15
 
 
@@ -17,6 +19,7 @@ class Timing(NamedTuple):
     seconds: float
     megabytes: float
     output: str
+    cpu_seconds: float
 
     def __str__(self) -> str:
         decimals = 2 if self.seconds < 1 else 1 if self.seconds < 100 else 0
@@ -35,7 +38,8 @@ def once(*command: object) -> Timing:
         # A gate that fails or cannot decide has still done its work.
         if os.waitstatus_to_exitcode(status) not in (0, 1, 3) or "Traceback" in message:
             raise SystemExit(f"{' '.join(map(str, command))} failed: {message}")
-        return Timing(seconds, usage.ru_maxrss / 1024, output.read())
+        cpu_seconds = usage.ru_utime + usage.ru_stime
+        return Timing(seconds, usage.ru_maxrss / 1024, output.read(), cpu_seconds)
 
 
 def best(*command: object) -> Timing:
@@ -43,6 +47,12 @@ def best(*command: object) -> Timing:
     while len(runs) < _MOST_RUNS and sum(each.seconds for each in runs) < _ENOUGH_SECONDS:
         runs.append(once(*command))
     return min(runs)
+
+
+def in_turns(*commands: Sequence[object]) -> list[Timing]:
+    """The best run of each. They take turns, so that a busy machine slows all alike."""
+    rounds = [[once(*command) for command in commands] for _ in range(_TURNS)]
+    return [min(runs) for runs in zip(*rounds, strict=True)]
 
 
 def cachelint(*arguments: object) -> tuple[object, ...]:

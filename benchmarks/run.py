@@ -7,13 +7,14 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable
+from datetime import date, timedelta
 from pathlib import Path
 
-from processes import Timing, best, cachelint, generated, once, script
+from processes import Timing, best, cachelint, generated, in_turns, once, script
 
 MINI = "sentence-transformers/all-MiniLM-L6-v2"
 MPNET = "sentence-transformers/all-mpnet-base-v2"
-ALL_TIME = ("--since", "2000-01-01")
+FIRST_DAY = date(2026, 5, 12)
 BENCHMARKS: dict[str, Callable[[argparse.Namespace], None]] = {}
 
 
@@ -24,7 +25,8 @@ def benchmark(run: Callable[[argparse.Namespace], None]) -> None:
 def row(work: str, ours: Timing, baseline: str, theirs: Timing) -> None:
     ratio = theirs.seconds / ours.seconds
     speed = f"{ratio:.1f}x as fast" if ratio >= 1 else f"{1 / ratio:.1f}x its time"
-    print(f"| {work} | {ours} | {baseline} | {theirs} | {speed} |", flush=True)
+    processor = f"{ours.cpu_seconds / theirs.cpu_seconds:.2g}x its CPU time"
+    print(f"| {work} | {ours} | {baseline} | {theirs} | {speed}, {processor} |", flush=True)
 
 
 @benchmark
@@ -34,31 +36,48 @@ def start(options: argparse.Namespace) -> None:
 
 
 @benchmark
+def sample(options: argparse.Namespace) -> None:
+    print(f"| `diversity @sample` | {best(*cachelint('diversity', '@sample'))} | | | |", flush=True)
+
+
+@benchmark
 def files(options: argparse.Namespace) -> None:
     log = generated(options.folder, "usual", 1_000_000)
-    ours = best(*cachelint("diversity", log))
-    for engine, name in (("chdb", "chdb"), ("duckdb", "DuckDB"), ("tally", "chdb on `tally.sql`")):
-        theirs = best(*script("baselines/incident_query.py", engine, log))
-        row("`diversity`, 1M rows", ours, name, theirs)
-    audit = once(*cachelint("audit", log, "--no-model"))
-    row("`audit --no-model`, 1M rows", audit, "`diversity`", ours)
-    sample = best(*cachelint("audit", log, "--no-model", "--sample", 10_000))
-    row("The same, `--sample 10000`", sample, "`diversity`", ours)
+    plain = [script("baselines/incident_query.py", engine, log) for engine in ("chdb", "duckdb")]
+    ours, chdb, duckdb = in_turns(cachelint("diversity", log), *plain)
+    row("`diversity`, 1M rows", ours, "The plain count in chdb", chdb)
+    row("`diversity`, 1M rows", ours, "The plain count in DuckDB", duckdb)
+
+
+@benchmark
+def audit(options: argparse.Namespace) -> None:
+    log = generated(options.folder, "usual", 1_000_000)
+    triage = best(*cachelint("diversity", log))
+    whole = once(*cachelint("audit", log, "--no-model"))
+    row("`audit --no-model`, 1M rows", whole, "`diversity`", triage)
+    drawn = best(*cachelint("audit", log, "--no-model", "--sample", 10_000))
+    row("The same, `--sample 10000`", drawn, "`diversity`", triage)
 
 
 @benchmark
 def table(options: argparse.Namespace) -> None:
+    """The table has a million rows a day."""
     folder = options.folder / "clickhouse"
     if not folder.exists():
-        once(*script("load_table.py", generated(options.folder, "usual", 1_000_000), 10, folder))
-    theirs = best(*script("baselines/incident_query.py", "table", folder, ALL_TIME[1]))
-    for command in ("diversity", "collapse"):
-        ours = once(*cachelint(command, f"chdb://{folder}", *ALL_TIME))
-        row(f"`{command}`, a table of 10M rows", ours, "The incident's query", theirs)
-    last_day = "2026-05-21"
-    ours = once(*cachelint("diversity", f"chdb://{folder}", "--since", last_day))
-    theirs = best(*script("baselines/incident_query.py", "table", folder, last_day))
-    row("`diversity`, the last of its ten days", ours, "The incident's query", theirs)
+        once(*script("load_table.py", generated(options.folder, "usual", 1_000_000), 20, folder))
+    for days in (10, 20):
+        since, until = FIRST_DAY, FIRST_DAY + timedelta(days=days)
+        flags = f"chdb://{folder}", "--since", since, "--until", until
+        works = {
+            "`diversity`": cachelint("diversity", *flags),
+            "`diversity` with stored keys": cachelint("diversity", *flags, "--table", "keyed_logs"),
+        }
+        if days == 10:
+            works["`collapse`"] = cachelint("collapse", *flags)
+        plain = script("baselines/incident_query.py", "table", folder, since, until)
+        theirs, *ours = in_turns(plain, *works.values())
+        for work, timing in zip(works, ours, strict=True):
+            row(f"{work}, a table of {days}M rows", timing, "The plain count", theirs)
 
 
 def _replay(options: argparse.Namespace, name: str, model: str, threshold: float) -> Timing:

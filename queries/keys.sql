@@ -47,21 +47,17 @@ WITH
         FROM marked
         WHERE log_cache_hit AND is_drawn AND lead NOT IN (0, cityHash64(''))
     ),
-    -- Of the rows that are not drawn, one is sent for each slot. Most have none.
-    slotted AS (
+    -- Why a row that is not drawn may be needed. Of those with the same reason, one is sent.
+    needed AS (
         SELECT
             *,
-            if(
-                log_cache_hit,
-                arrayMap(
-                    value -> if(value % 4294967296 < log_bar, value, 0),
-                    [log_request, log_answer]
-                ),
-                arrayMap(
-                    value -> if(value GLOBAL IN (SELECT lead FROM leads), value, 0),
-                    [by_answer, cityHash64(log_response_id), cityHash64(log_request_id)]
-                )
-            ) AS slot
+            log_cache_hit AND log_request % 4294967296 < log_bar AS counts_request,
+            log_cache_hit AND log_answer % 4294967296 < log_bar AS counts_answer,
+            NOT log_cache_hit AND by_answer GLOBAL IN (SELECT lead FROM leads) AS has_answer,
+            NOT log_cache_hit AND cityHash64(log_response_id) GLOBAL IN (SELECT lead FROM leads)
+                AS has_response_id,
+            NOT log_cache_hit AND cityHash64(log_request_id) GLOBAL IN (SELECT lead FROM leads)
+                AS is_linked_to
         FROM marked
     )
 SELECT
@@ -81,6 +77,13 @@ SELECT
     any(log_cache_hit) AS cache_hit,
     any(is_drawn) AS drawn,
     min(log_identity) != max(log_identity) AS crowded
-FROM slotted
-WHERE is_drawn OR arrayExists(value -> value != 0, slot)
-GROUP BY if(is_drawn, rand64(), cityHash64(slot, if(log_cache_hit, log_group, '')))
+FROM needed
+WHERE is_drawn OR counts_request OR counts_answer OR has_answer OR has_response_id OR is_linked_to
+GROUP BY if(is_drawn, rand64(), cityHash64(
+    log_cache_hit * cityHash64(log_group),
+    counts_request * log_request,
+    counts_answer * log_answer,
+    has_answer * by_answer,
+    has_response_id * cityHash64(log_response_id),
+    is_linked_to * cityHash64(log_request_id)
+))

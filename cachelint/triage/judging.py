@@ -47,7 +47,9 @@ def judged_hits(source: LogSource, reading: Reading, for_eviction: bool) -> pl.D
             verdicts = _verdicts(reading.log, sample)
         else:
             budget = _FETCHED_FOR_EVICTION if for_eviction else _FETCHED
-            hits = with_sample(hits, _affordable(budget.for_groups(len(reading.groups)), reading.log))
+            hits = with_sample(
+                hits, _affordable(budget.for_groups(len(reading.groups)), reading.log)
+            )
             verdicts = _fetch_and_judge(source, reading.log, hits.filter("sampled"))
     hits = hits.join(verdicts, "row", "left", suffix="_parsed", maintain_order="left")
     return hits.with_columns(

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cachelint.common.bundled import QUERIES
+from cachelint.log.grouping import Grouping
 from cachelint.log.keys.draw import share_out
 from cachelint.log.keys.plan import learn_plan
 from cachelint.log.open import open_log
@@ -150,3 +151,44 @@ def test_a_budget_is_shared_out(sizes, budget, least):
     )
     if budget >= sum(sizes):
         assert shares == sizes
+
+
+def tool_use(arguments, id):
+    content = [{"type": "tool_use", "id": "t", "name": "find", "input": arguments}]
+    return {"id": id, "role": "assistant", "content": content, "usage": {"output_tokens": len(id)}}
+
+
+def test_a_span_never_merges_two_answers(source):
+    """The later answers have the key that ends the span inside them."""
+    log = Log()
+    for at in range(12):
+        log.miss(f"Question {at}", tool_use({"order": at}, f"id-{at}"))
+    plan = learn_plan(frame_of(log))
+    assert plan.answer.span == ('"content": ', ', "usage":')
+    for at in range(3):
+        log.miss("Question", tool_use({"order": 0, "usage": at}, "id"))
+    log.miss("Question 0", tool_use({"order": 0}, "another id"))
+    place, *flags = source(log)
+    options = {flag[2:]: value for flag, value in zip(flags[::2], flags[1::2], strict=True)}
+    answers = open_log(place, **options).keys(plan, Grouping(), None).sort("request_id")["answer"]
+    assert (answers.n_unique(), answers[0]) == (15, answers[-1])
+
+
+@pytest.mark.parametrize("spelling", [{"separators": (",", ":")}, {"ensure_ascii": False}])
+def test_a_hit_that_is_spelled_otherwise_finds_its_origin(ask, source, monkeypatch, spelling):
+    read_by(monkeypatch, "hashed")
+    log = Log()
+    for at, text in enumerate(UNRELATED):
+        again = json.dumps(completion(f"Café {at}.", f"fresh-{at}"), **spelling)
+        log.hit(text, log.miss(text, f"Café {at}."), response_body=again)
+    assert ask("diversity", *source(log))["status"] == "ok"
+
+
+def test_one_collapsed_model_does_not_hide_among_an_apps_paraphrases(ask, write, reading):
+    log = collapsed_log(model="broken")
+    for text in UNRELATED:
+        origin = log.miss(f"Tell me: {text}")
+        for opening in ("Please tell me", "Now tell me", "Do tell me"):
+            log.hit(f"{opening}: {text}", origin)
+    groups = ask("diversity", write(log))["groups"]
+    assert [each["status"] for each in groups] == ["collapsed", "watch"]

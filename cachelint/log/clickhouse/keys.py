@@ -5,6 +5,7 @@ from zlib import crc32
 from cachelint.log.clickhouse.sql import QueryBuilder
 from cachelint.log.keys.draw import Draw
 from cachelint.log.keys.plan import Hashed, KeyPlan
+from cachelint.log.keys.span import Span
 
 # The columns of queries/stored_keys.sql.
 _STORED_KEY = {"request_body": "cachelint_request_key", "response_body": "cachelint_answer_key"}
@@ -44,7 +45,9 @@ def _hash(query: QueryBuilder, hashed: Hashed) -> str:
         return f"JSONExtractRaw({body}, {query.bind(key, 'String')})"
 
     value = f"cityHash64({body})"
-    if hashed.main_keys:
+    if hashed.span:
+        value = f"cityHash64({_within(query, body, hashed.span)})"
+    elif hashed.main_keys:
         main = ", ".join(f"nullIf({member(key)}, '')" for key in hashed.main_keys)
         others = map(member, [*hashed.main_keys[1:], *hashed.other_keys])
         value = f"cityHash64({', '.join([f'coalesce({main}, {body})', *others])})"
@@ -52,6 +55,16 @@ def _hash(query: QueryBuilder, hashed: Hashed) -> str:
     longest = max(len(blank.encode()) for blank in hashed.blanks)
     blanks = query.bind(list(hashed.blanks), "Array(String)")
     return f"{value} * (substring({body}, 1, {longest + 1}) NOT IN {blanks})"
+
+
+def _within(query: QueryBuilder, body: str, span: Span) -> str:
+    rest = f"substring({body}, greatest(position({body}, {query.bind(span.start, 'String')}), 1))"
+    if not span.end:
+        return rest
+    end = query.bind(span.end, "String")
+    is_found = f"startsWith({rest}, {query.bind(span.start, 'String')})"
+    is_once = f"{is_found} * (countSubstrings({rest}, {end}) = 1)"
+    return f"substring({rest}, 1, if({is_once}, position({rest}, {end}), length({rest})))"
 
 
 def _response_id(query: QueryBuilder, plan: KeyPlan) -> str:

@@ -10,6 +10,7 @@ from cachelint.errors import InputError
 from cachelint.log.grouping import Grouping
 from cachelint.log.keys.draw import LOTS, Draw
 from cachelint.log.keys.plan import Hashed, KeyPlan
+from cachelint.log.keys.span import Span
 from cachelint.log.schema.casts import DTYPES
 from cachelint.log.schema.fields import FIELDS
 
@@ -185,12 +186,22 @@ def _hash(hashed: Hashed) -> pl.Expr:
     # Looking a text up hashes it, which only the short ones are worth.
     is_blank = pl.when(body.str.len_bytes() <= longest).then(body).is_in(hashed.blanks)
     text = body
-    if hashed.main_keys:
+    if hashed.span:
+        text = pl.coalesce(_within(body, hashed.span), body)
+    elif hashed.main_keys:
         main = [_member(body, key) for key in hashed.main_keys]
         text = pl.coalesce(*main, body)
         if others := [*main[1:], *(_member(body, key) for key in hashed.other_keys)]:
             text = pl.concat_str(text, *(each.fill_null("") for each in others), separator="\0")
     return pl.when(body.is_not_null() & ~is_blank.fill_null(False)).then(text.hash())
+
+
+def _within(body: pl.Expr, span: Span) -> pl.Expr:
+    rest = body.str.splitn(span.start, 2).struct[1]
+    if not span.end:
+        return rest
+    pieces = rest.str.splitn(span.end, 3).struct
+    return pl.when(pieces[2].is_null()).then(pieces[0]).otherwise(rest)
 
 
 def _response_id(key: str) -> pl.Expr:

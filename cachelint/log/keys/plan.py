@@ -11,6 +11,7 @@ from typing import Any
 import orjson
 import polars as pl
 
+from cachelint.log.keys.span import Span, common_span
 from cachelint.log.schema.fields import NO_BODIES, REQUEST_PARTS
 from cachelint.request.parse import PastLimit, parse_answer, parse_request
 
@@ -31,6 +32,8 @@ class Hashed:
     """Hashed beside the main ones. Alone, they are too little to tell two bodies apart."""
     blanks: tuple[str, ...] = NO_BODIES
     """What the logger writes where it keeps no body."""
+    span: Span | None = None
+    """Where the one main key's value is, if that is all that is hashed. It spares the parsing."""
 
 
 @dataclass(frozen=True)
@@ -99,8 +102,11 @@ def _hashed(field: str, rows: Sequence[Row], read: Read) -> Hashed | None:
     if varying <= telling:
         return Hashed(field, blanks=blanks)
     # A constant of an answer's envelope, such as its role, would only cost a pass over the body.
-    others = telling if field == "request_body" else telling & varying
-    return Hashed(field, _in_order(main), _in_order(others - main), blanks)
+    others = (telling if field == "request_body" else telling & varying) - main
+    span = None
+    if len(main) == 1 and not others:
+        span = common_span([row[field] for row in readable], min(main))
+    return Hashed(field, _in_order(main), _in_order(others), blanks, span)
 
 
 def _telling_keys(field: str, rows: Sequence[Row], read: Read) -> list[dict[str, int]]:
