@@ -63,7 +63,7 @@ def _within(query: QueryBuilder, body: str, span: Span) -> str:
         return rest
     end = query.bind(span.end, "String")
     is_found = f"startsWith({rest}, {query.bind(span.start, 'String')})"
-    is_once = f"{is_found} * (countSubstrings({rest}, {end}) = 1)"
+    is_once = f"{is_found} AND countSubstrings({rest}, {end}) = 1"
     return f"substring({rest}, 1, if({is_once}, position({rest}, {end}), length({rest})))"
 
 

@@ -32,8 +32,9 @@ class BrokenReply(Exception):
 def explain(server: str, error: Exception) -> str:
     text = str(error)
     if code := re.search(r"Code: (\d+)[.,] (?:e\.displayText\(\) = )?DB::Exception", text):
-        names = re.findall(r"\(([A-Z][A-Z_0-9]+)\)(?: \(version|\s*$)", text)
-        other = f"error {' '.join([code[1], *names[-1:]])}. Check --table and --map"
+        names = re.findall(r"\. \(([A-Z][A-Z_0-9]+)\)", text)
+        name = " ".join([code[1], *names[-1:]])
+        other = f"error {name}. Check --table and --map, or see its text in system.query_log"
         return f"ClickHouse at {server} says: {_MEANING_OF_CODE.get(code[1], other)}."
     cause, advice = _cause(error), _CHECK_THE_ADDRESS
     if "certificate verify" in cause:
