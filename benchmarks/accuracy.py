@@ -1,6 +1,7 @@
-"""The figures on whole logs in docs/numbers.md: accuracy.py FOLDER
+"""The figures on whole logs in docs/numbers.md: accuracy.py FOLDER [HELD_OUT_FOLDER]
 
-The folder holds mixed, faq and healthy, each as NAME.parquet with NAME.labels.parquet.
+The first folder holds mixed, faq, shop and healthy, each as NAME.parquet with NAME.labels.parquet,
+and proxy/. The second holds what fresh_logs.py writes.
 """
 
 import sys
@@ -9,10 +10,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
+from sklearn.metrics import roc_auc_score
 
 from cachelint.audit.audit import audit_traffic
+from cachelint.judge import fit
 from cachelint.judge.judge import Judge
-from cachelint.judge.pairs import logged_pairs
+from cachelint.judge.pairs import Pairs, logged_pairs
 from cachelint.judge.rates import rate_of
 from cachelint.judge.rule import Rule
 from cachelint.judge.settings import AuditSettings
@@ -21,11 +24,9 @@ from cachelint.labels.sampling import draw
 from cachelint.log.loading import load_traffic
 from cachelint.log.open import open_log
 from cachelint.models.models import Models
-from cachelint.models.verifier import Verifier
 from cachelint.pipeline import load_policy
 from cachelint.render.progress import show_progress
 from cachelint.replay.replay import replay
-from cachelint.tune.tune import tune
 
 MINI = "sentence-transformers/all-MiniLM-L6-v2"
 FOLDER = Path(sys.argv[1])
@@ -38,15 +39,16 @@ def log_and_labels(name: str) -> tuple:
     return open_log(FOLDER / f"{name}.parquet"), labels
 
 
-def audit_without_labels(name: str) -> None:
-    log, labelled = log_and_labels(name)
-    traffic = load_traffic(log)
+def audit_without_labels(path: Path, labels: Path) -> None:
+    traffic = load_traffic(open_log(path))
     result = audit_traffic(Judge(traffic, AuditSettings(), MODELS))
-    keys, pairs = Judge(traffic, labelled, MODELS).labels.answer_keys, logged_pairs(traffic)
+    keys = Labels.of_log(labels, traffic.rows).answer_keys
+    pairs = result.judgement.pairs
     hits = result.hits().with_columns(
-        is_wrong=(keys.gather(pairs["hit"]) != keys.gather(pairs["origin"])).fill_null(False)
+        is_wrong=(keys.gather(pairs.frame["hit"]) != keys.gather(pairs.frame["origin"])),
+        cosine=cosines(pairs),
     )
-    is_wrong, verdict = pl.col("is_wrong"), pl.col("verdict")
+    is_wrong, verdict = pl.col("is_wrong").fill_null(False), pl.col("verdict")
     figures = {
         "hits": pl.len(),
         "wrong": is_wrong.sum(),
@@ -55,12 +57,23 @@ def audit_without_labels(name: str) -> None:
         "correct called wrong": (verdict == "wrong").filter(~is_wrong).mean(),
         "wrong among correct": is_wrong.filter(verdict == "correct").mean(),
         "unsure": (verdict == "unsure").mean(),
-        "cause": pl.col("cause").drop_nulls().mode().min(),
     }
-    print(name, hits.select(**figures).row(0, named=True), result.rate.interval)
-    print("  findings:", [(each.rule, str(each.severity)) for each in result.findings])
-    for row in hits.group_by("model").agg(**figures).sort("model").iter_rows():
-        print("  ", row)
+    rounded = {name: figure.cast(pl.Float64).round(3) for name, figure in figures.items()}
+    print(path.name, hits.select(**rounded).row(0, named=True), result.rate.interval)
+    print("  workloads:", len(traffic.workload_list), "leaks:", result.rate.leaks)
+    if (truth := hits.select(is_wrong).to_series()).any():
+        by_judge = roc_auc_score(truth, hits["p_wrong"].fill_null(0.5))
+        print(f"  AUC {by_judge:.3f}, of cosine {roc_auc_score(truth, -hits['cosine']):.3f}")
+    for model, *row in hits.group_by("model").agg(**rounded).sort("model").iter_rows():
+        print("  ", model, row, result.breakdowns["model"][model].interval)
+
+
+def cosines(pairs: Pairs) -> pl.Series:
+    """Of the two questions, without their template."""
+    parts, embed = pairs.traffic.extractions, MODELS.embedder(MINI).embed
+    sides = (pairs.hit("request"), pairs.origin("request").fill_null(pairs.hit("request")))
+    ours, theirs = (embed([parts[at].variable_text for at in side]) for side in sides)
+    return pl.Series((ours * theirs).sum(axis=1))
 
 
 def once_for_each(function: Callable, key: Callable) -> Callable:
@@ -84,7 +97,7 @@ def labelled_samples() -> None:
     intervals = []
     # Neither depends on the labels, and they are nearly all of the work.
     Rule.outcome = once_for_each(Rule.outcome, lambda rule, *_: rule.id)
-    Verifier.p_wrong = once_for_each(Verifier.p_wrong, lambda *_: 0)
+    fit.read_with_model = once_for_each(fit.read_with_model, lambda *_: 0)
     for seed in range(DRAWS):
         sample = draw(verdicts, empty, 300, seed)
         sample = sample.with_columns(correct=fits.gather(sample["pair"])).drop("pair", "is_done")
@@ -108,17 +121,16 @@ def policies() -> None:
         print(each.policy.name, counts, figures.error_rate, figures.agreement_with_log)
 
 
-def tuning() -> None:
-    for name, embedder in (("faq", MINI), ("mixed", None)):
-        log, labelled = log_and_labels(name)
-        result = tune(log, 0.01, labelled, MODELS, load_policy("fingerprint", embedder))
-        rate = result.rate
-        print(f"tune {name}:", rate.hits, rate.false_positive_rate, rate.interval, result.supported)
-        print("  fingerprint:", result.fingerprint_rate.hits)
+def main() -> None:
+    proxy = FOLDER / "proxy"
+    audit_without_labels(proxy / "traffic.spend.jsonl.zst", proxy / "traffic.labels.csv")
+    held_out = [path for folder in sys.argv[2:] for path in Path(folder).glob("*.labels.parquet")]
+    shared = [FOLDER / f"{name}.labels.parquet" for name in ("mixed", "healthy", "faq", "shop")]
+    for labels in (*shared, *sorted(held_out)):
+        audit_without_labels(labels.with_name(labels.name.replace(".labels", "")), labels)
+    policies()
+    labelled_samples()
 
 
-for name in ("mixed", "healthy", "faq"):
-    audit_without_labels(name)
-policies()
-tuning()
-labelled_samples()
+if __name__ == "__main__":
+    main()

@@ -46,7 +46,8 @@ def scores(hits: Sequence[Served], strictness: Sequence[float], models: Models) 
         if at not in same_words and not _is_enough(predictions.get(at), hit.difference)
     ]
     passages = [hits[at].difference.passages for at in to_read]
-    of_pair = dict(zip(to_read, Verifier(models).p_wrong(passages), strict=True))
+    english = [hits[at].evidence.is_english for at in to_read]
+    of_pair = dict(zip(to_read, Verifier(models).p_wrong(passages, english), strict=True))
     return [
         Score(_P_WRONG_IF_SAME_WORDS, is_of_pair_alone=False)
         if at in same_words

@@ -13,12 +13,13 @@ from scipy.special import expit
 
 from cachelint.models.models import Models
 from cachelint.text.edits import Edit
-from cachelint.text.language import is_english
+from cachelint.text.language import UNKNOWN, is_english, language_of
 from cachelint.text.passages import Passages
 
 # A wrong "correct" costs more than a wrong "wrong", so it needs more certainty.
 CORRECT_BELOW = 0.06
 WRONG_ABOVE = 0.8
+_SURE_OF_LANGUAGE = 0.999
 WEIGHTS = Path(__file__).with_name("verifier_weights.json")
 
 Floats = NDArray[np.float64]
@@ -40,17 +41,26 @@ MULTILINGUAL = Reader(
 )
 
 
-def reader_for(pair: tuple[str, str]) -> Reader:
-    return ENGLISH if is_english(f"{pair[0][:100]} {pair[1][:100]}") else MULTILINGUAL
+def reader_for(pair: tuple[str, str], amid_english: bool = False) -> Reader:
+    text = f"{pair[0][:100]} {pair[1][:100]}"
+    if amid_english and text.isascii() and language_of(text, _SURE_OF_LANGUAGE) in ("en", UNKNOWN):
+        return ENGLISH
+    return ENGLISH if is_english(text) else MULTILINGUAL
 
 
 class Verifier:
     def __init__(self, models: Models) -> None:
         self._models = models
 
-    def p_wrong(self, differences: Sequence[Passages]) -> list[float]:
+    def p_wrong(
+        self, differences: Sequence[Passages], amid_english: Sequence[bool] = ()
+    ) -> list[float]:
         """Two texts are as different as their most different passage."""
-        readers = {pair: reader_for(pair) for each in differences for pair in each.pairs}
+        readers = {
+            pair: reader_for(pair, bool(amid_english and amid_english[at]))
+            for at, each in enumerate(differences)
+            for pair in each.pairs
+        }
         log_odds: dict[tuple[str, str], float] = {}
         for reader in (ENGLISH, MULTILINGUAL):
             if pairs := [pair for pair, chosen in readers.items() if chosen == reader]:

@@ -23,8 +23,8 @@ _LABEL = re.compile(r"\w{1,20}[:：]$")
 _TAG = re.compile(r"</?[\w|-]{1,30}>|\[/?[A-Z_]{2,20}\]|^#{1,4} .{1,30}$|^[-=`\"']{3,}$", re.M)
 _CUT_WORD = re.compile(rf"^[^\W{UNSPACED}]+")
 # The year and month of a date are part of its value, though one log has no others.
-_FIGURES_AT_THE_END = re.compile(r"(?<![^\s(\[\"'=>])(?:\S{0,12}\d[-/:T, ]+){1,4}$")
-_FIGURES_AT_THE_START = re.compile(r"^(?:[-/:T, ]+\d+)+")
+_FIGURES_AT_THE_END = re.compile(r"(?<![^\s(\[\"'=>])(?:\S{0,12}\d[-/:.T, ]+){1,4}$")
+_FIGURES_AT_THE_START = re.compile(r"^(?:[-/:.T, ]+\d+)+")
 _FIGURES_READ = 60
 
 

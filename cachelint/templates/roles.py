@@ -109,7 +109,7 @@ def _questions(
     candidates = [gap for gap in free if not gap.recombines] or [
         gap for gap in phrases if not gap.recombines
     ]
-    candidates = candidates or sorted(free, key=lambda gap: gap.words)[:1]
+    candidates = candidates or _beside_or_among_documents(gaps, free)
     if not candidates:
         return []
     # A passage that stands beside a far shorter text is what that one is answered from.
@@ -122,6 +122,16 @@ def _questions(
     fresh = [gap for gap in candidates if len(gap.values) >= 0.8 * len(asked)]
     fresh = fresh or [max(candidates, key=lambda gap: (len(gap.values), -gap.words))]
     return [gap.name for gap in fresh]
+
+
+def _beside_or_among_documents(gaps: list[_Gap], documents: list[_Gap]) -> list[_Gap]:
+    """Where all free text is documents, the question is a line of them, or a short value."""
+    if shared := [gap for gap in documents if _question_role(gap) != Role.QUESTION]:
+        return shared[:1]
+    short = [gap for gap in gaps if gap.words < _FREE_TEXT_WORDS and gap.has_many_values]
+    if documents and short:
+        return [max(short, key=lambda gap: len(gap.values))]
+    return sorted(documents, key=lambda gap: gap.words)[:1]
 
 
 def _is_phrase(gap: _Gap) -> bool:
@@ -138,12 +148,14 @@ def _question_role(gap: _Gap) -> Role:
     if min(map(len, lines)) < 3:
         return Role.QUESTION
     middle = {line for each in lines for line in each[1:-1]}
-    first_is_own, last_is_own = (
-        sum(each[end] not in middle for each in lines) / len(lines) for end in (0, -1)
-    )
-    if last_is_own > 0.9 > first_is_own:
-        return Role.DOCUMENTS_THEN_QUESTION
-    return Role.QUESTION_THEN_DOCUMENTS if first_is_own > 0.9 > last_is_own else Role.QUESTION
+
+    def is_question(end: int) -> bool:
+        own = [each[end] for each in lines if each[end] not in middle]
+        return len(own) > 0.9 * len(lines) and len(set(own)) > _MOST_VERSIONS
+
+    if is_question(0) == is_question(-1):
+        return Role.QUESTION
+    return Role.QUESTION_THEN_DOCUMENTS if is_question(0) else Role.DOCUMENTS_THEN_QUESTION
 
 
 def _holds_documents(gap: _Gap, members: int) -> bool:

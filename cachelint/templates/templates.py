@@ -21,8 +21,6 @@ from cachelint.templates.parts import (
 from cachelint.templates.prompt import Prompt, folded
 from cachelint.templates.scaffold import Cut, Scaffold, ScaffoldIndex
 
-__all__ = ["Extraction", "Family", "Roles", "Templates"]
-
 _PADDING = " \n"
 _NO_SLOTS: dict[str, str] = {}
 

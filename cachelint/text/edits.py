@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
+from cachelint.text.values import without_thousands_marks
 from cachelint.text.wording import words
 
 _NUMBER = re.compile(r"(?:(?<![\w)])[-−])?\d+(?:[.,:/]\d+)*")
-_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 _UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen"
 _TEENS = "fifteen sixteen seventeen eighteen nineteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety hundred"
@@ -32,7 +32,7 @@ _NAME = re.compile(r"(?<=[^.?!:\"] )[A-ZÀ-ÞА-Я]\w+")
 
 def numbers(text: str) -> list[str]:
     """In order, with sign and decimals. `1,000` is `1000`, and `two` is `2`."""
-    spelled = re.sub(r"[A-Za-z]+", _as_digits, _THOUSANDS.sub("", text))
+    spelled = re.sub(r"[A-Za-z]+", _as_digits, without_thousands_marks(text))
     return [re.sub(r"\.0+$", "", found.replace("−", "-")) for found in _NUMBER.findall(spelled)]
 
 

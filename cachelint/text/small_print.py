@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 
+from cachelint.text.values import without_thousands_marks
 from cachelint.text.wording import words
 
 _CLOSING_MARKS = "?.!。？！ "
@@ -36,7 +37,7 @@ def small_print_differs(first: str, second: str) -> bool:
 
 
 def _plain(text: str) -> str:
-    return text.lower().rstrip(_CLOSING_MARKS).lstrip(_OPENING_MARKS)
+    return without_thousands_marks(text).lower().rstrip(_CLOSING_MARKS).lstrip(_OPENING_MARKS)
 
 
 def _symbols(text: str) -> set[str]:

@@ -36,6 +36,7 @@ class Rarity:
         holders = Counter(term for terms in texts for term in terms)
         self._unseen = math.log(len(texts) + 1.5)
         self._weights = {term: self._unseen - math.log(count) for term, count in holders.items()}
+        self._weight_of_text = lru_cache(maxsize=8_192)(self.weight)
 
     def weight(self, terms: Iterable[str]) -> float:
         return sum(self._weights.get(term, self._unseen) for term in terms)
@@ -43,4 +44,4 @@ class Rarity:
     def overlap(self, one: Terms, other: Terms) -> float:
         """From 0 to 1: the weight that two texts share, over their mean weight."""
         shared = self.weight(one & other)
-        return shared and 2 * shared / (self.weight(one) + self.weight(other))
+        return shared and 2 * shared / (self._weight_of_text(one) + self._weight_of_text(other))

@@ -20,9 +20,13 @@ _MOST_WORDS_IN_A_NAME = 4
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
+def without_thousands_marks(text: str) -> str:
+    return _THOUSANDS.sub("", text)
+
+
 def numbers_in(text: str) -> set[str]:
     """Figures and codes such as `A-1041`, in lower case. `1,000.00` is `1000`."""
-    found = _NUMBER.findall(_THOUSANDS.sub("", text).lower())
+    found = _NUMBER.findall(without_thousands_marks(text).lower())
     return {re.sub(r"\.0+$", "", each) for each in found}
 
 

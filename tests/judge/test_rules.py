@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from cachelint.judge.rule import all_rules
+from tests.support.apps import DOCUMENTS, Rag
 from tests.support.logs import SMALL, UNRELATED, Log, chat, collapsed_log, completion, repeating_log
 
 ASK = "What does the basic plan include?"
@@ -75,6 +76,34 @@ def fresh(count):
     return log
 
 
+def greeted(users):
+    app = Rag(answer=lambda text, name, plan: f"{text} Take care, {name}.", misses=30)
+    app.hit(app.miss("track my parcel", "Aiko"), "track my parcel", "Chloe")
+    return [row | {"user": row["user"] if users else None} for row in app.log]
+
+
+def retrieving(documents, topic="reset my password"):
+    app = Rag(misses=40)
+    origin = app.miss("reset my password", "Aiko", documents=SOURCES[:3])
+    app.hit(origin, topic, "Aiko", documents=documents)
+    return app.log
+
+
+def two_apps(origin):
+    log = Log()
+    for task in (RULES, "Turn what follows into a short poem that rhymes, with no title. " * 4):
+        for text in UNRELATED:
+            log.miss(f"{task}Text: {text}")
+    log.hit(json.loads(log[10]["request_body"]), log[origin])
+    return log
+
+
+def following_up(question):
+    turns = [USER, {"role": "assistant", "content": RULES}, {"role": "user", "content": question}]
+    return chat(turns)
+
+
+SOURCES = list(DOCUMENTS.values())
 FILLER = " ".join(UNRELATED) * 6
 BALANCE = "Your balance is $1,204.50."
 CASES = {
@@ -201,6 +230,27 @@ CASES = {
     "strict-on-similarity": (
         pair(ASK, "What is in the basic plan?", hit={"content_class": "Medical"}),
         pair(hit={"content_class": "medical"}),
+    ),
+    "name-served": (greeted(users=False), greeted(users=True)),
+    "slot-not-in-key": (greeted(users=True), retrieving(SOURCES[:3])),
+    "documents-not-in-key": (retrieving(SOURCES[3:]), retrieving(SOURCES[2::-1])),
+    "documents-drown-question": (
+        retrieving(SOURCES[3:], "download an invoice"),
+        retrieving(SOURCES[2::-1]),
+    ),
+    "document-changed": (
+        retrieving([SOURCES[0].replace("24", "2"), *SOURCES[1:3]]),
+        retrieving([*SOURCES[:2], SOURCES[2].replace("14", "30")]),
+    ),
+    "template-not-in-key": (two_apps(origin=0), two_apps(origin=10)),
+    "value-carried-over": (
+        pair("Where is parcel AB-1041?", "Has my parcel left?", "AB-1041 is in Leeds."),
+        pair("Where is parcel AB-1041?", "Has AB-1041 left?", "AB-1041 is in Leeds."),
+    ),
+    "small-print": (pair("Is 8 mW a lot?", "Is 8 MW a lot?"), pair("Is it a lot?", "is it a lot")),
+    "new-follow-up": (
+        pair(following_up("And for 2 people?"), following_up("And for 3 people?")),
+        pair("And for 2 people?", "And for 3 people?"),
     ),
     "few-repeats": (fresh(100), fresh(10)),
     "cheap-prompts": (repeating_log(2, cost_usd=1e-6), repeating_log(2, cost_usd=0.01)),

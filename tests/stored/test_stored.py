@@ -8,9 +8,17 @@ import pytest
 from cachelint.gate.baseline import read_baseline
 from cachelint.log.loading import load_traffic
 from cachelint.log.open import open_log
-from cachelint.pipeline import load_policy
+from cachelint.pipeline import LivePolicy, load_policy
+from tests.support.apps import DOCUMENTS, in_system
+from tests.support.logs import START, chat, sample
 
-pytestmark = pytest.mark.parametrize("folder", sorted(Path(__file__).parent.glob("v*")))
+STORED = Path(__file__).parent
+
+
+@pytest.fixture
+def folder():
+    """Every format has a version 1. Only policies have a later one."""
+    return STORED / "v1"
 
 
 def test_config(folder, ask):
@@ -25,6 +33,29 @@ def test_policy(folder):
     assert all(
         0 < len(templates.extract(each).text) < len(each.question) - 500 for each in requests
     )
+
+
+def test_a_version_1_policy_finds_its_workload_and_sees_line_breaks(folder):
+    policy = LivePolicy(load_policy(folder / "policy.toml"))
+    scope = {"model": "m", "tenant": "t"}
+    body = sample().filter(model="support-bot")["request_body"][0]
+    assert policy.policy.for_workload(policy.key(body, scope).workload).threshold == 0.82
+    one, other = (policy.key(chat(f"Safe? -- old{gap}WHERE id = 5"), scope) for gap in " \n")
+    assert not policy.serves(one, other, 1.0)
+
+
+def test_a_version_2_policy():
+    policy = LivePolicy(load_policy(STORED / "v2" / "policy.toml"))
+    documents = list(DOCUMENTS.values())[:3]
+    first, same, other_plan = (
+        policy.key(in_system("Why?", order, name, plan, START), {"model": "small"})
+        for order, name, plan in (
+            (documents, "Ada", "free"),
+            (documents[::-1], "Bo", "free"),
+            (documents, "Ada", "plus"),
+        )
+    )
+    assert (policy.serves(same, first, 1.0), policy.serves(other_plan, first, 1.0)) == (True, False)
 
 
 def test_baseline(folder, ask):

@@ -5,7 +5,7 @@ from functools import cache, cached_property
 import polars as pl
 
 from cachelint.judge.evidence.documents import DocumentEvidence
-from cachelint.judge.evidence.fresh import Example, FreshAnswers, whole_answer
+from cachelint.judge.evidence.fresh import FEWEST_TO_LEARN_FROM, Example, FreshAnswers, whole_answer
 from cachelint.judge.evidence.people import Call, People
 from cachelint.judge.evidence.predictions import AnswerPredictor
 from cachelint.judge.evidence.slots import SlotEvidence
@@ -24,7 +24,7 @@ class WorkloadEvidence:
     def __init__(self, traffic: Traffic, rows: pl.DataFrame) -> None:
         self._traffic = traffic
         self._rows = rows
-        self.slot = cache(lambda name: SlotEvidence(self.fresh, name))
+        self.slot = cache(self._slot)
         self.predictor = cache(self._predictor)
 
     @cached_property
@@ -51,14 +51,30 @@ class WorkloadEvidence:
     def strictness(self) -> Strictness:
         return strictness_of(self.fresh)
 
+    @cached_property
+    def is_english(self) -> bool:
+        """Of a whole workload this can be told, where a few words with a typing error mislead."""
+        numbers = self._rows["request"].unique().sort().head(_TEXTS_TO_TELL_THE_LANGUAGE)
+        texts = [self._traffic.extractions[at].variable_text for at in numbers]
+        joined = [
+            " ".join(text[:50] for text in texts[at : at + 4]) for at in range(0, len(texts), 4)
+        ]
+        return len(texts) >= FEWEST_TO_LEARN_FROM and all(map(is_english, joined))
+
+    def _slot(self, name: str) -> SlotEvidence:
+        return SlotEvidence(self.fresh, name, self.people.is_personal_slot(name))
+
     def _predictor(self, models: Models) -> AnswerPredictor | None:
         """`None` unless the answers take a few forms, and the misses show which."""
         if not self.strictness.has_few_forms:
             return None
-        sample = self.fresh.examples[:_TEXTS_TO_TELL_THE_LANGUAGE]
-        english = sum(is_english(f"{each.question[:100]} {each.answer[:100]}") for each in sample)
-        reader = ENGLISH if english >= 0.9 * len(sample) else MULTILINGUAL
-        predictor = AnswerPredictor(self.fresh, models.embedder(reader.embedder).embed)
+        reader = ENGLISH if self.is_english else MULTILINGUAL
+        examples = self.fresh.examples
+        predictor = AnswerPredictor(
+            [each.question for each in examples],
+            [each.answer for each in examples],
+            models.embedder(reader.embedder).embed,
+        )
         return predictor if predictor.is_skilled else None
 
     @cached_property

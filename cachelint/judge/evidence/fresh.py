@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from cachelint.request.canonical import Answer, Request
 from cachelint.templates.parts import Extraction
 from cachelint.text.terms import Rarity, Terms, terms_of
-from cachelint.text.values import words_and_numbers_in
+from cachelint.text.values import weekday_of, words_and_numbers_in
 
 FEWEST_TO_LEARN_FROM = 20
 _MOST_UNPROMPTED_SHARE = 0.1
@@ -74,5 +74,6 @@ class FreshAnswers:
         for example in self.examples:
             values = words_and_numbers_in(example.answer[:_ANSWER_CHARACTERS_READ])
             holding.update(values)
-            unprompted.update(values - values_of(example.request))
+            weekdays = set(map(weekday_of, example.parts.slots.values()))
+            unprompted.update(values - values_of(example.request) - weekdays)
         return holding, unprompted

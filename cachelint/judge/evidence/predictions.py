@@ -6,14 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, softmax
 
-from cachelint.judge.evidence.fresh import FreshAnswers
 from cachelint.models.embedder import Vectors
 
 Embed = Callable[[Sequence[str]], Vectors]
 Floats = NDArray[np.float64]
 
 # From agreement to log odds of a wrong hit. calibration/fit_answers.py fits these.
-_SLOPE, _OFFSET = -8.1, 4.7
+_SLOPE, _OFFSET = -8.0, 4.2
 _KERNEL_SHARPNESS = 4
 _RIDGE = 0.3
 _SOFTMAX_SHARPNESS = 10
@@ -26,10 +25,12 @@ _QUESTIONS_AT_ONCE = 2_000
 class AnswerPredictor:
     """Answers are embedded and centred, so that what all of them say counts for nothing."""
 
-    def __init__(self, fresh: FreshAnswers, embed: Embed) -> None:
+    def __init__(
+        self, questions: Sequence[str], fresh_answers: Sequence[str], embed: Embed
+    ) -> None:
         self._embed = embed
-        self._questions = embed([each.question for each in fresh.examples])
-        answers = self._embed_answers([each.answer for each in fresh.examples])
+        self._questions = embed(questions)
+        answers = self._embed_answers(fresh_answers)
         self._centre = answers.mean(axis=0)
         self._answers = _unit(answers - self._centre)
         kernel = self._kernel(self._questions)

@@ -31,7 +31,8 @@ class Reach(Enum):
 
 
 class SlotEvidence:
-    def __init__(self, fresh: FreshAnswers, name: str) -> None:
+    def __init__(self, fresh: FreshAnswers, name: str, is_personal: bool) -> None:
+        self._is_personal = is_personal
         self._fresh = fresh
         self._name = name
         self._examples_of: defaultdict[str, list[int]] = defaultdict(list)
@@ -72,7 +73,9 @@ class SlotEvidence:
     def _is_label(self) -> bool:
         """A time, an id or a person's name, as against a setting with a few values."""
         values = [" ".join(bare_values(value)) for value in self._examples_of]
-        are_names = len(values) >= _FEWEST_NAMES and _most(map(is_name, values))
+        are_names = len(values) >= _FEWEST_NAMES and (
+            self._is_personal or _most(map(is_name, values))
+        )
         return are_names or _most(map(is_stamp, values))
 
     def _could_show(self, ours: str, theirs: str) -> bool:

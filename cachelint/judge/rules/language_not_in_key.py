@@ -3,8 +3,8 @@ import re
 from cachelint.judge.difference import Difference
 from cachelint.judge.pairs import Pairs
 from cachelint.judge.rule import Outcome, Rule, Topic
-from cachelint.text.edits import Edit
 from cachelint.text.language import LANGUAGES, UNKNOWN, language_of
+from cachelint.text.terms import terms_of
 
 _NAMED = re.compile(rf"\b(?:in|into|to) ({'|'.join(LANGUAGES.values())})\b")
 # Shorter texts, and close relatives such as Danish and Swedish, get mistaken for each other.
@@ -28,12 +28,11 @@ def _is_written_in_another(difference: Difference) -> bool:
     ours, theirs = difference.payloads
     if min(len(ours.encode()), len(theirs.encode())) < _SHORTEST_TELLING_TEXT:
         return False
+    our_terms, their_terms = terms_of(ours[:300]), terms_of(theirs[:300])
+    if 2 * len(our_terms & their_terms) > _MOST_SHARED_WORDS * (len(our_terms) + len(their_terms)):
+        return False
     answered = language_of(theirs, _SURE)
-    return (
-        answered != UNKNOWN
-        and language_of(ours, _SURE) not in (answered, UNKNOWN)
-        and Edit.between(ours[:300], theirs[:300]).shared_words <= _MOST_SHARED_WORDS
-    )
+    return answered != UNKNOWN and language_of(ours, _SURE) not in (answered, UNKNOWN)
 
 
 def check(pairs: Pairs) -> Outcome:

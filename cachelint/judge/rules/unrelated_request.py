@@ -12,7 +12,7 @@ def check(pairs: Pairs) -> Outcome:
     # Where answers take a few forms, many good paraphrases share no word.
     usual &= pairs.examine(_has_many_answers, usual).where(bool)
     # In a strict workload even a paraphrase needs its own answer.
-    strict = pairs.is_strict(pairs.relation >= Relation.LITTLE_SHARED)
+    strict = pairs.is_strict(pairs.relation == Relation.LITTLE_SHARED)
     likely = usual | strict | (pairs.relation == Relation.ON_A_COLLAPSED_ENTRY)
     return Outcome(wrong=pairs.relation == Relation.UNRELATED, likely=likely)
 
