@@ -24,6 +24,9 @@ def explain(
     verdict: Annotated[
         Verdict | None, option("--verdict", "Save this verdict, not the judge's.")
     ] = None,
+    verbose: Annotated[
+        bool, option("--verbose", "Show every part of both requests, and fold nothing.")
+    ] = False,
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Why did this request get that answer? Give any id of it after SOURCE.
@@ -50,7 +53,7 @@ def explain(
             f"{result.hits_with_the_id:,} hits have this id, and this is the latest. "
             "For another, give --user, --tenant or --until."
         )
-    show(explain_view(result), format)
+    show(explain_view(result, verbose), format)
     if save_case:
         is_new = append_record(save_case, golden_case(source, result, verdict))
         warn(

@@ -15,7 +15,7 @@ from cachelint.errors import InputError
 
 if TYPE_CHECKING:
     from cachelint.log.source import LogSource
-    from cachelint.replay.labelling import Labelling
+    from cachelint.replay.labelling import Labelling, Question
 
 _KEYS = {"y": True, "n": False, "u": None}
 
@@ -71,7 +71,8 @@ def label(
         judging = Judge(traffic, replace(judge.settings(), labels=kept.path_to_read(path)), models)
         work = Labelling(judging, policy, count, seed)
         if export:
-            write_whole(export, sample_sheet(work.questions(), work.waiting), private=True)
+            sheet = sample_sheet(work.questions(masked=True), work.waiting)
+            write_whole(export, sheet, private=True)
             warn(
                 f"Wrote {len(work.waiting):,} pairs to {export}. Fill in `correct` with "
                 "yes or no, then use --import."
@@ -106,11 +107,17 @@ def _ask_at_the_terminal(work: "Labelling", labeller: str) -> Iterator[tuple[boo
     from cachelint.render.terminal import for_terminal
     from cachelint.render.views.labels import question_blocks
 
+    def draw(question: "Question", unfolded: bool) -> None:
+        blocks = question_blocks(question, len(work.sample), unfolded)
+        sys.stderr.write(for_terminal(blocks, to_error=True))
+
     for question in work.questions():
-        sys.stderr.write(for_terminal(question_blocks(question, len(work.sample)), to_error=True))
+        draw(question, unfolded=False)
         while (key := _next_key()) not in _KEYS:
             if key in ("q", ""):
                 return
+            if key == "m":
+                draw(question, unfolded=True)
         yield _KEYS[key], labeller
 
 

@@ -43,7 +43,7 @@ def as_markdown(blocks: Iterable[Block]) -> str:
 
 def _markdown_block(block: Table | Paragraph | Lines) -> str:
     if isinstance(block, Paragraph):
-        return "".join(map(_markdown_cell, block.spans))
+        return for_markdown(block.label) + "".join(map(_markdown_cell, block.spans))
     if isinstance(block, Lines):
         lines = ("".join(as_span(cell).text for cell in line) for line in block.lines)
         return "\n".join(f"    {printable(line)}" for line in lines)

@@ -37,13 +37,19 @@ def for_terminal(blocks: Iterable[Block], to_error: bool = False) -> str:
             case Table():
                 _print_table(console, block)
             case Paragraph():
-                for wrapped in _text(block.spans).wrap(console, console.width - block.indent):
-                    wrapped.rstrip()
-                    console.print(Text(" " * block.indent) + wrapped, soft_wrap=True)
+                _print_paragraph(console, block)
             case Lines():
                 for line in block.lines:
                     console.print(_text(line), soft_wrap=True)
     return console.end_capture()
+
+
+def _print_paragraph(console: Console, paragraph: Paragraph) -> None:
+    margin = paragraph.label.rjust(paragraph.indent)
+    for line in _text(paragraph.spans).wrap(console, console.width - paragraph.indent):
+        line.rstrip()
+        console.print(Text(margin) + line, soft_wrap=True)
+        margin = " " * paragraph.indent
 
 
 def _print_table(console: Console, table: Table) -> None:

@@ -30,9 +30,11 @@ class Table:
 
 
 class Paragraph:
-    def __init__(self, *parts: Cell, indent: int = 0) -> None:
+    def __init__(self, *parts: Cell, indent: int = 0, label: str = "") -> None:
+        """`label` stands in the indent of the first line."""
         self.spans = [as_span(part) for part in parts]
         self.indent = indent
+        self.label = label
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import polars as pl
 
+from cachelint.audit.comparison.requests import Comparison, compare_logged
 from cachelint.common.bundled import SAMPLE
 from cachelint.errors import NoEvidenceError
 from cachelint.judge.judge import Judge, Judgement
-from cachelint.judge.llm_labels import transcript
 from cachelint.judge.pairs import logged_pairs
 from cachelint.judge.rates import Rate, rate_of
 from cachelint.labels.labels import Labels, no_labels, read_labels
@@ -17,6 +17,8 @@ from cachelint.labels.sampling import draw
 from cachelint.pipeline.policy import Policy
 from cachelint.replay.replay import independent_verdicts
 from cachelint.replay.trial import Trial
+from cachelint.request.canonical import Answer
+from cachelint.text.personal_data import Masker
 
 
 @dataclass(frozen=True)
@@ -24,11 +26,8 @@ class Question:
     number: int
     request_id: str
     origin_id: str
-    cached: str
-    new: str
+    comparison: Comparison
     answer: str
-    slot_values: tuple[str, ...]
-    """To be masked if the texts leave the terminal."""
 
 
 class Labelling:
@@ -42,21 +41,22 @@ class Labelling:
         self.waiting = self.sample.filter(~pl.col("is_done"))
         self._given: list[tuple[bool | None, str]] = []
 
-    def questions(self) -> Iterator[Question]:
+    def questions(self, masked: bool = False) -> Iterator[Question]:
+        """Of the pairs that have no label yet. `masked` is for texts that leave the terminal."""
         pairs, traffic = self.judgement.pairs, self._judge.traffic
         places = self.waiting["pair"]
         columns = (pairs.origin("request"), pairs.hit("request"), pairs.frame["reply"])
         rows = zip(*(each.gather(places) for each in columns), strict=True)
         first = len(self.sample) - len(places) + 1
         for at, (origin, hit, reply) in enumerate(rows):
+            mask = Masker(traffic.slot_values(origin, hit)).mask if masked else None
+            answer = "" if reply is None else _as_text(traffic.answers[reply])
             yield Question(
                 first + at,
                 self.waiting["request_id"][at],
                 self.waiting["origin_id"][at],
-                transcript(traffic.requests[origin]),
-                transcript(traffic.requests[hit]),
-                "" if reply is None else traffic.answers[reply].text,
-                tuple(traffic.slot_values(origin, hit)),
+                compare_logged(traffic, origin, hit, mask),
+                mask(answer) if mask else answer,
             )
 
     def record(self, correct: bool | None, labelled_by: str) -> None:
@@ -83,6 +83,10 @@ class Labelling:
         if self._policy:
             return independent_verdicts(self._policy, self._judge, self._pairs, ask_llm=False)
         return self._judge.judge(self._pairs, logged=True)
+
+
+def _as_text(answer: Answer) -> str:
+    return "\n".join(filter(None, [answer.text, *answer.tool_calls]))
 
 
 class LabelsFile:

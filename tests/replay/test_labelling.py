@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from tests.support.logs import SMALL, Log
+from tests.support.logs import SMALL, Log, chat
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def log(write):
 
 def test_labelling_saves_as_it_goes_and_resumes(cli, ask, log):
     first = cli("label", *log, "--count", "20", stdin=b"yyxnuq")
-    assert "{+can+}" in first.text
+    assert "{+can+}" in first.text and "Nothing else differs" in first.text
     begun = pl.read_csv("labels.csv")
     assert begun["correct"].to_list() == [True, True, False, None]
     assert "5 of 20" in cli("label", *log, "--count", "20", stdin=b"y" * 30).text
@@ -30,6 +30,20 @@ def test_labelling_saves_as_it_goes_and_resumes(cli, ask, log):
     assert done["sampling_probability"].to_list() == [pytest.approx(1 / 3)] * 20
     low, high = ask("audit", *log, "--labels", "labels.csv")["interval"]
     assert 0 < low < 1 / 20 < high < 0.4
+
+
+def test_what_else_differs_is_named_and_unfolds(cli, write):
+    log = Log()
+    system = "Answer in rhyme. It is now 2026-03-02 09:{}."
+    origin = log.miss(chat("How do I get a bus pass?", system.format(15)), "Ask at the kiosk.")
+    log.hit(chat("How can I get a bus pass?", system.format(45)), origin)
+    flags = ("label", write(log), "--no-model")
+    folded = cli(*flags, stdin=b"q").text
+    assert folded.index("{+can+}") < folded.index("kiosk") < folded.index("Also differs: Slot")
+    assert "09:15. -> 2026-03-02 09:45." in folded and "Answer in rhyme" not in folded
+    unfolded = cli(*flags, stdin=b"mn").text
+    assert "{+09:45+}" in unfolded and "Answer in rhyme." in unfolded
+    assert pl.read_csv("labels.csv")["correct"].to_list() == [False]
 
 
 def test_labels_that_are_no_sample_settle_only_their_own_pairs(ask, log):

@@ -1,0 +1,1 @@
+"""Two requests compared part by part, for people to read."""
