@@ -45,6 +45,7 @@ class Verdicts:
             judgement.pairs.hit("request_id"),
             model=judgement.pairs.hit("model"),
             workload=group_values(judgement.pairs, "workload"),
+            is_cut=judgement.pairs.hit("partial") | judgement.pairs.origin("partial"),
         ).filter(pl.col("hit") >= start)
         self.requests = int((served.requests["row"] >= start).sum())
         self.rate = rate_of(self.hits)
@@ -58,9 +59,7 @@ class Verdicts:
 
     def checks(self, budgets: Budgets) -> list[Check]:
         return [
-            self._false_positives(
-                "false-positive-rate", self.rate, budgets.max_false_positive_rate
-            ),
+            self._false_positives(budgets.max_false_positive_rate),
             *self.named_budgets(budgets),
             *self._groups_over_budget(budgets),
             *self.other_checks(budgets),
@@ -68,7 +67,7 @@ class Verdicts:
 
     def named_budgets(self, budgets: Budgets) -> list[Check]:
         return [
-            self._false_positives(f"{kind} {group}", self.by[kind].get(group), budget)
+            self._false_positives(budget, kind, group)
             for (kind, group), budget in self._named(budgets).items()
         ]
 
@@ -87,7 +86,11 @@ class Verdicts:
             detail = f"{count:,} of its files could not be read, and may hold anything. Mend them."
             yield Check("log", Outcome.UNDECIDED, detail)
 
-    def _false_positives(self, name: str, rate: Rate | None, budget: float) -> Check:
+    def _false_positives(self, budget: float, kind: str = "", group: str | None = None) -> Check:
+        """Of all hits, or of one model's or workload's."""
+        name = f"{kind} {group}" if kind else "false-positive-rate"
+        rate = self.by[kind].get(group) if kind else self.rate
+        hits = self.hits.filter(pl.col(kind).eq_missing(group)) if kind else self.hits
         if rate is None or not rate.hits:
             return Check(
                 name, Outcome.UNDECIDED, "Nothing was served, so there is no rate.", None, budget
@@ -101,8 +104,18 @@ class Verdicts:
         if outcome == Outcome.UNDECIDED and (rate.at_most <= budget or rate.at_least > budget):
             detail += f" The {self.unread:,} rows that were not read could change that. Mend them."
         elif outcome == Outcome.UNDECIDED:
-            detail += f" {what_would_settle(rate, self.requests, budget)}"
+            detail += f" {self._what_would_settle(hits, rate, budget)}"
         return Check(name, outcome, detail, rate.false_positive_rate, budget)
+
+    def _what_would_settle(self, hits: pl.DataFrame, rate: Rate, budget: float) -> str:
+        """Nobody can label a request that is not in the log."""
+        cut = len(hits.filter("is_cut", "undecided"))
+        if cut and (rate.known_mismatched + cut) / rate.hits > budget:
+            return (
+                f"{cut:,} cannot be checked, since the log lacks part of their request. "
+                f"{self._coverage.gateway.cut_advice}"
+            )
+        return what_would_settle(rate, self.requests, budget)
 
     def _outcome(self, rate: Rate, budget: float) -> Outcome:
         """It must hold whether every unread row is a right hit or a wrong one."""
@@ -139,7 +152,7 @@ class Verdicts:
                 model = model_of.get(group or "", "")
                 budget = named.get(("model", model), budgets.max_false_positive_rate)
                 if (kind, group) not in named and self._outcome(rate, budget) == Outcome.FAILED:
-                    yield self._false_positives(f"{kind} {group}", rate, budget)
+                    yield self._false_positives(budget, kind, group)
 
     def _hit_rate(self, least: float) -> Check:
         hits, total = self.rate.hits, self.requests + self.unread

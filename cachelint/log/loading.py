@@ -21,6 +21,7 @@ from cachelint.log.uncached import (
     refuse_reused_answers,
     refuse_signs_in_columns,
 )
+from cachelint.log.unlogged_parts import completed, without_optional_parts
 from cachelint.log.unreadable import Unreadable
 from cachelint.request.canonical import Answer, Request, key_of
 from cachelint.request.parse import parse_answer, parse_request
@@ -28,6 +29,7 @@ from cachelint.request.wholeness import mark_silent_losses
 
 Parsed = TypeVar("Parsed")
 _BODIES = (*REQUEST_PARTS, *ANSWER_PARTS)
+_HITS_LACK = ("hits_lack_settings", "hits_lack_system_prompt")
 
 
 def load_traffic(
@@ -121,11 +123,11 @@ def read_batches(
         .sort(in_time_order, maintain_order=True)
         .with_row_index("row")
     )
-    if rows["hits_lack_settings"].any():
-        bare = [replace(each, settings={}) for each in requests.values]
-        rows = _with_origins_settings(_linked(rows, bare, scope, logged), requests).select(
-            rows.columns
-        )
+    lack_settings, lack_system_prompt = (rows[name].any() for name in _HITS_LACK)
+    if lack_settings or lack_system_prompt:
+        bare = [without_optional_parts(each, lack_system_prompt) for each in requests.values]
+        linked = _linked(rows, bare, scope, logged)
+        rows = _with_unlogged_parts(linked, requests).select(rows.columns)
     rows = _linked(rows, requests.values, scope, logged)
     # A hit's second record holds a cached answer, which must not pass for a fresh one.
     is_fresh = ~pl.col("row").is_in(hits_logged_as_misses(rows).implode())
@@ -135,6 +137,7 @@ def read_batches(
         text_digest=digests.gather(rows["request"]),
     )
     selected = rows.filter("selected")
+    unreadable.saw_cut(int((selected["partial"] | selected["answer_is_cut"]).sum()))
     return Traffic(
         rows,
         requests.values,
@@ -158,18 +161,15 @@ def _linked(
     return link_origins(rows, "origin_id" in logged)
 
 
-def _with_origins_settings(rows: pl.DataFrame, requests: "_Numbered[Request]") -> pl.DataFrame:
-    """Some gateways log no settings on a hit. That is no sign that they differed."""
-
+def _with_unlogged_parts(rows: pl.DataFrame, requests: "_Numbered[Request]") -> pl.DataFrame:
     @cache
-    def completed(hit: int | None, origin: int | None) -> int | None:
-        if hit is None or origin is None or requests.values[hit].settings.keys() - {"model"}:
+    def number(hit: int | None, origin: int | None, *lacks: bool) -> int | None:
+        if hit is None or origin is None:
             return hit
-        settings = requests.values[origin].settings | requests.values[hit].settings
-        return requests.number(replace(requests.values[hit], settings=settings))
+        return requests.number(completed(requests.values[hit], requests.values[origin], *lacks))
 
-    origins = rows.select(pl.when("hits_lack_settings").then("origin")).to_series()
-    numbers = map(completed, rows["request"], rows["request"].gather(origins))
+    origins = rows["request"].gather(rows["origin"])
+    numbers = map(number, rows["request"], origins, *(rows[name] for name in _HITS_LACK))
     return rows.with_columns(request=pl.Series(numbers, dtype=pl.UInt32))
 
 

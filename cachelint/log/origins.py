@@ -83,22 +83,29 @@ def hits_logged_as_misses(rows: pl.DataFrame) -> pl.Series:
 def _by_ticket(hits: pl.DataFrame, misses: pl.DataFrame, has_links: bool) -> pl.DataFrame:
     """A ticket is the logged link or, without one, the response id that a hit reuses."""
     names = ("response_id", "request_id") if has_links else ("response_id",)
-    written = (
-        pl.concat([misses.select("row", "identity", "whole_answer", ticket=name) for name in names])
-        .group_by("ticket")
-        .agg(
-            first_writer=pl.col("row").min(),
-            written_answer=pl.col("whole_answer").get(pl.col("row").arg_min()),
-            writers=pl.col("identity").n_unique(),
-        )
+    writes = pl.concat(
+        misses.select("turn", "identity", writer="row", written_answer="whole_answer", ticket=name)
+        for name in names
+    ).sort("turn")
+    written = writes.group_by("ticket").agg(
+        first_writer=pl.col("writer").first(),
+        first_answer=pl.col("written_answer").first(),
+        writers=pl.col("identity").n_unique(),
     )
-    hits = hits.with_columns(ticket=pl.coalesce("origin_id", "response_id"))
+    # An entry that is written again may keep its id, so the latest write is the one that counts.
+    hits = hits.with_columns(ticket=pl.coalesce("origin_id", "response_id")).join_asof(
+        writes.drop("identity").drop_nulls("ticket"), on="turn", by="ticket", check_sortedness=False
+    )
+    # With clocks that differ, a hit can seem to come before any.
+    stored = pl.when(pl.col("writer").is_null()).then("first_answer").otherwise("written_answer")
     unwritten = pl.col("ticket").is_not_null() & pl.col("writers").is_null()
     reused = (pl.len().over("ticket") > 1) & (pl.col("answer").n_unique().over("ticket") == 1)
-    got_its_answer = (pl.col("whole_answer") == pl.col("written_answer")).fill_null(True)
+    got_its_answer = (pl.col("whole_answer") == stored).fill_null(True)
     return hits.join(written, on="ticket", how="left", maintain_order="left").with_columns(
         # An id that several different misses carry, as mocks and some proxies write, names none.
-        ticket_origin=pl.when(pl.col("writers") == 1, got_its_answer).then("first_writer"),
+        ticket_origin=pl.when(pl.col("writers") == 1, got_its_answer).then(
+            pl.coalesce("writer", "first_writer")
+        ),
         out_of_reach=unwritten & (pl.col("origin_id").is_not_null() | reused),
         first_hit=pl.col("row").min().over("ticket"),
     )

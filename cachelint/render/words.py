@@ -61,7 +61,7 @@ def coverage_line(coverage: Coverage) -> Paragraph:
 
 
 def unreadable_notes(coverage: Coverage) -> list[str]:
-    """What could not be read: rows, whole files, and single cells."""
+    """What could not be read: rows, whole files, single cells, and parts of bodies."""
     notes = []
     if rows := coverage.unreadable.rows:
         reason = coverage.unreadable.first_reason
@@ -71,6 +71,11 @@ def unreadable_notes(coverage: Coverage) -> list[str]:
     if cells := coverage.left_out.cells:
         total, fields = counted(sum(cells.values()), "cell"), listing(list(cells))
         notes.append(f"{total} of {fields} could not be read, and counted as blank.")
+    if coverage.unreadable.cut_rows:
+        notes.append(
+            f"The log lacks part of the request or the answer in at least "
+            f"{counted(coverage.unreadable.cut_rows, 'row')}. {coverage.gateway.cut_advice}"
+        )
     return notes
 
 
@@ -90,6 +95,8 @@ def coverage_keys(coverage: Coverage) -> dict[str, Any]:
         "unreadable_reason": coverage.unreadable.first_reason or None,
         "unreadable_files": coverage.left_out.files,
         "unreadable_cells": coverage.left_out.cells,
+        "cut_rows": coverage.unreadable.cut_rows,
+        "cut_reason": coverage.gateway.cut_advice if coverage.unreadable.cut_rows else None,
         "skipped_files": coverage.left_out.other_files,
         "rows_left_out": coverage.left_out.rows,
         "window": {"since": window.since, "until": window.until, "description": str(window)},

@@ -11,6 +11,7 @@ from cachelint.request.endings import odd_ending
 from cachelint.request.marks import has_cut_mark, is_ciphertext, is_placeholder, is_removal_note
 from cachelint.request.requests import TURN_FIELDS, read_request, turns_field
 from cachelint.request.streams import STREAM_START, events_in, read_stream
+from cachelint.request.tool_calls import spell_tool_call
 from cachelint.request.wholeness import (
     holds_a_question,
     holds_nothing,
@@ -59,7 +60,13 @@ def parse_request(
     return request
 
 
-def parse_answer(body: str | None, finish_reason: str | None = None) -> Answer | None:
+def parse_answer(
+    body: str | None,
+    finish_reason: str | None = None,
+    tool_name: str | None = None,
+    tool_arguments: str | None = None,
+) -> Answer | None:
+    """The last three are for logs that keep them beside the body."""
     if body is None:
         return None
     value = load(body)
@@ -77,6 +84,8 @@ def parse_answer(body: str | None, finish_reason: str | None = None) -> Answer |
         answer = _bare_answer(body, value)
     elif answer.texts and answer.texts[0] and is_removal_note(answer.texts[0]):
         return None
+    if answer and tool_name and not answer.tool_calls:
+        answer = answer._replace(tool_calls=(spell_tool_call(tool_name, tool_arguments or ""),))
     if answer and finish_reason and not answer.ending:
         return answer._replace(ending=odd_ending(finish_reason))
     return answer

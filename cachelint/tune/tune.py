@@ -37,6 +37,8 @@ class Choice:
     requests: int
     """Of the later part, like `rate`."""
     rate: Rate | None
+    is_cut_in_log: bool
+    """It is not served because the log lacks part of its requests, and so shows nothing of them."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,10 @@ class Tuning:
     @property
     def supported(self) -> bool:
         return worst(self.checks) == Outcome.PASSED
+
+    @property
+    def is_cut_in_log(self) -> bool:
+        return all(choice.is_cut_in_log for choice in self.choices)
 
 
 def tune(
@@ -125,7 +131,7 @@ def tune(
         coverage=traffic.coverage,
         budget=budget,
         policy=_with_workload_names(final.policy, traffic),
-        choices=_by_workload(final.choice, rows.slice(fitted_on), verdicts, traffic),
+        choices=_by_workload(final.choice, rows.slice(fitted_on), verdicts, traffic, budget),
         fitted_on=fitted_on,
         tested_on=len(later),
         tested_since=later["timestamp"][0],
@@ -172,14 +178,18 @@ def _derive_keys(judge: Judge) -> pl.DataFrame | None:
 
 
 def _by_workload(
-    choice: Mapping[str, Candidate], later: pl.DataFrame, verdicts: pl.DataFrame, traffic: Traffic
+    choice: Mapping[str, Candidate],
+    later: pl.DataFrame,
+    verdicts: pl.DataFrame,
+    traffic: Traffic,
+    budget: float,
 ) -> list[Choice]:
     groups = verdicts.join(later, left_on="hit", right_on="row", maintain_order="left")
     rates = rates_by(verdicts, groups["tuned_workload"])
     model = pl.col("model").fill_null("(none)").mode().min()
     sizes = (
         later.group_by("tuned_workload")
-        .agg(model, pl.len())
+        .agg(model, pl.len(), pl.col("partial").mean())
         .sort("len", "tuned_workload", descending=[True, False])
     )
     return [
@@ -189,6 +199,7 @@ def _by_workload(
             choice.get(workload, Candidate()),
             size,
             rates.get(workload),
+            is_cut_in_log=workload not in rates and share_cut > budget,
         )
-        for workload, model, size in sizes.iter_rows()
+        for workload, model, size, share_cut in sizes.iter_rows()
     ]

@@ -14,7 +14,7 @@ import pytest
 from xopen import xopen
 
 from cachelint.common.bundled import SAMPLE_LOG
-from tests.support.gateways import GATEWAYS, as_lines, as_table, rewritten
+from tests.support.gateways import GATEWAYS, as_lines, as_table, helicone, rewritten
 from tests.support.outcome import outcome
 from tests.support.shapes import SHAPES, reshaped
 
@@ -27,10 +27,18 @@ def test_the_original_has_wrong_and_correct_hits_to_keep():
     assert {"wrong", "correct"} <= set(expected()["verdicts"])
 
 
+def assert_nothing_is_lost(found, gateway):
+    if gateway is helicone:  # It loses each hit's own request, so none can be cleared.
+        assert len(found["verdicts"]) == len(expected()["verdicts"])
+        assert "correct" not in found["verdicts"]
+    else:
+        assert found == expected()
+
+
 @pytest.mark.parametrize("gateway", GATEWAYS)
 def test_gateway_in_a_file(gateway, ask):
     Path("log.jsonl").write_text(as_lines(rewritten(LOG, gateway)))
-    assert outcome("log.jsonl") == expected()
+    assert_nothing_is_lost(outcome("log.jsonl"), gateway)
     assert ask("inspect", "log.jsonl")["gateway"] == GATEWAYS[gateway][0]
 
 
@@ -38,7 +46,7 @@ def test_gateway_in_a_file(gateway, ask):
 def test_gateway_in_clickhouse(gateway, clickhouse):
     types = GATEWAYS[gateway][1]
     table = clickhouse.table(as_table(rewritten(LOG, gateway), types), types)
-    assert outcome(clickhouse.url, table=table) == expected()
+    assert_nothing_is_lost(outcome(clickhouse.url, table=table), gateway)
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -38,7 +38,7 @@ def litellm_spend_logs(call):
         "cache_hit": "True" if call.hit else "None",
         "spend": call.cost,
         "messages": "{}",
-        "proxy_server_request": call.request,
+        "proxy_server_request": call.request | {"metadata": {"trace_id": call.id}},
         "response": call.response,
         "model": "deployment",
         "model_group": call.model,
@@ -88,7 +88,7 @@ def helicone(call):
         "cache_reference_id": str(uuid5(NAMESPACE_OID, call.origin["request_id"]))
         if call.hit
         else ZERO_UUID,
-        "request_body": call.request,
+        "request_body": json.loads(call.origin["request_body"]),
         "response_body": call.response,
         "model": call.model,
         "organization_id": call.tenant,

@@ -18,7 +18,8 @@ def key_columns(query: QueryBuilder, plan: KeyPlan, scope: tuple[str, ...]) -> d
         request, *beside = (_hash(query, each) for each in plan.request)
         request = _combined(request, *beside) if beside else request
     if plan.answer:
-        answer = _hash(query, plan.answer)
+        answer, *beside = (_hash(query, each) for each in (plan.answer, *plan.beside_answer))
+        answer = _combined(answer, *beside) if beside else answer
     return {
         "request": _or_logged_hash(query, request, "request_hash"),
         "identity": _combined("log_request", *map(query.group_value, scope)),

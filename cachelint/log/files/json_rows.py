@@ -4,7 +4,7 @@ A schema cannot be inferred for bodies, where one key holds a text here and a li
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
@@ -12,6 +12,7 @@ import orjson
 
 from cachelint.errors import InputError
 from cachelint.log.files.inputs import MAX_LINE_CHARACTERS, Input
+from cachelint.log.files.otlp import is_otlp, span_rows
 from cachelint.log.files.spool import Record
 from cachelint.log.unreadable import Unreadable
 
@@ -128,7 +129,9 @@ def _as_text(value: Any) -> str | None:
         return json.dumps(value, separators=(",", ":"))
 
 
-def _unwrapped(value: Any) -> list[Any]:
+def _unwrapped(value: Any) -> Iterable[Any]:
+    if is_otlp(value):
+        return span_rows(value)
     if isinstance(value, dict) and len(value) <= 6 and "model" not in value:
         for wrapper in _WRAPPERS:
             if isinstance(rows := value.get(wrapper), list | dict):

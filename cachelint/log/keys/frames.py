@@ -164,7 +164,8 @@ def _keyed(
         body, *beside = (_hash(each) for each in plan.request)
         request = _combined(body, *beside) if beside else body
     if plan.answer:
-        answer = _hash(plan.answer)
+        body, *beside = (_hash(each) for each in (plan.answer, *plan.beside_answer))
+        answer = _combined(body, *beside) if beside else body
     return (
         rows.with_columns(
             grouping.of_rows(rows.collect_schema()),

@@ -12,7 +12,7 @@ import orjson
 import polars as pl
 
 from cachelint.log.keys.span import Span, common_span
-from cachelint.log.schema.fields import NO_BODIES, REQUEST_PARTS
+from cachelint.log.schema.fields import NO_BODIES, REQUEST_PARTS, TOOL_CALL_PARTS
 from cachelint.request.parse import PastLimit, parse_answer, parse_request
 
 Row = dict[str, Any]
@@ -43,6 +43,7 @@ class KeyPlan:
     answer: Hashed | None = None
     response_id_keys: tuple[str, ...] = ()
     """Where a response body has its id."""
+    beside_answer: tuple[Hashed, ...] = ()
 
     @property
     def leaves_keys_out(self) -> bool:
@@ -66,7 +67,9 @@ def learn_plan(examples: pl.DataFrame) -> KeyPlan:
             is_setting = field != "system_prompt"
             if field in examples.columns and not (is_setting and without_settings):
                 request.append(Hashed(field))
-    return KeyPlan(tuple(request), _hashed("response_body", rows, _read_answer), _id_keys(rows))
+    answer = _hashed("response_body", rows, _read_answer)
+    tool_call = [Hashed(field) for field in TOOL_CALL_PARTS if field in examples.columns]
+    return KeyPlan(tuple(request), answer, _id_keys(rows), tuple(tool_call))
 
 
 def _id_keys(rows: Sequence[Row]) -> tuple[str, ...]:

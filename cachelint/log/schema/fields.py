@@ -17,8 +17,11 @@ FIELDS: dict[str, Kind] = {
     "request_parameters": "body",
     "tools": "body",
     "finish_reason": "text",
+    "tool_call_name": "text",
+    "tool_call_arguments": "body",
     "truncated": "flag",
     "hits_lack_settings": "flag",
+    "hits_lack_system_prompt": "flag",
     "request_hash": "name",
     "response_hash": "name",
     "response_id": "name",
@@ -42,8 +45,10 @@ FIELDS: dict[str, Kind] = {
     "feedback": "text",
     "handoff": "flag",
 }
+DEFAULT_TABLE = "request_logs"
 REQUEST_PARTS = ("request_body", "system_prompt", "request_parameters", "tools")
-ANSWER_PARTS = ("response_body", "finish_reason")
+TOOL_CALL_PARTS = ("tool_call_name", "tool_call_arguments")
+ANSWER_PARTS = ("response_body", "finish_reason", *TOOL_CALL_PARTS)
 SCOPE_FIELDS = ("model", "tenant", "locale", "role", "knowledge_version", "config_version")
 TIME_BUCKETS = {"minute": "%Y-%m-%d %H:%M", "hour": "%Y-%m-%d %H:00", "day": "%Y-%m-%d"}
 

@@ -27,10 +27,16 @@ class Gateway:
     row_key: list[str] = field(default_factory=list)
     """The columns in which the versions of one row are equal."""
     row_version: str = ""
+    table: str = ""
+    """Its table in PostgreSQL or SQLite."""
+    query: str = ""
+    """SQL that gives the log, where `table` has only part of it."""
     cut_tables: list[str] = field(default_factory=list)
     """Tables that look the same, but shorten bodies without a mark."""
     bodies_advice: str = "Turn on the logging of bodies."
     hits_advice: str = ""
+    cut_advice: str = "Have the logger keep whole bodies."
+    """Why it logs some requests only in part, and what would end that."""
 
 
 @cache

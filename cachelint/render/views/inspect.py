@@ -54,7 +54,8 @@ def inspect_view(result: Inspection) -> View:
     elif not coverage.hits:
         notes.append(f"No row is marked as a hit. {coverage.gateway.hits_advice}".strip())
     if result.truncated:
-        notes.append(f"{counted(result.truncated, 'request')} truncated or partly redacted.")
+        cut = counted(result.truncated, "request")
+        notes.append(f"{cut} truncated or partly redacted. {coverage.gateway.cut_advice}")
     blocks: list[Block] = [
         coverage_line(coverage),
         Paragraph("Read as: ", Span(coverage.gateway.name or "the standard columns", "strong")),

@@ -64,7 +64,7 @@ def tune_view(result: Tuning, paths: Paths, command: NextCommand) -> View:
         warnings += [candidate["summary"], *commands]
 
     records = [
-        {"workload": each.name, "policy": _described(each.candidate), "requests": each.requests}
+        {"workload": each.name, "policy": _advice(each), "requests": each.requests}
         | (rate_keys(each.rate) if each.rate else {"hits": 0})
         for each in result.choices
     ]
@@ -155,7 +155,11 @@ def _candidate_sentence(proposal: Proposal, ways: dict[str, str], path: Path, bu
 def _row(choice: Choice) -> list[Cell]:
     rate = choice.rate
     figures = [number(rate.hits), *rate_cells(rate)] if rate else ["0", NOTHING, NOTHING]
-    return [choice.name, _described(choice.candidate), number(choice.requests), *figures]
+    return [choice.name, _advice(choice), number(choice.requests), *figures]
+
+
+def _advice(choice: Choice) -> str:
+    return "unknown: cut in the log" if choice.is_cut_in_log else _described(choice.candidate)
 
 
 def _described(candidate: Candidate) -> str:
@@ -181,6 +185,11 @@ def _matching(candidate: Candidate) -> str:
 
 
 def _sentence(result: Tuning, output: Path) -> str:
+    if result.is_cut_in_log:
+        return (
+            f"The log lacks part of the requests, so no policy can be tested on it, and {output} "
+            f"was not written. {result.coverage.gateway.cut_advice}"
+        )
     if not result.supported:
         check = next(each for each in result.checks if each.outcome != Outcome.PASSED)
         return (
@@ -196,7 +205,11 @@ def _sentence(result: Tuning, output: Path) -> str:
 
 
 def _notes(result: Tuning) -> list[str]:
+    if result.is_cut_in_log:
+        return []
     notes = []
+    if cut := [each.name for each in result.choices if each.is_cut_in_log]:
+        notes.append(f"Tune again once the log has the requests of {listing(cut)} whole.")
     if not result.has_keys:
         notes.append("With no answer keys, only repeats can be shown to be correct.")
         if not result.proposal:
