@@ -24,14 +24,17 @@ class LogOptions:
         list[str] | None,
         typer.Argument(
             metavar="SOURCE...",
-            help="Log files, folders or globs, a ClickHouse URL, - or @sample.",
+            help="Log files, folders or globs, a database's URL or file, - or @sample.",
             show_default=False,
         ),
     ] = None
-    table: Annotated[str, option("--table", "The ClickHouse table.", "NAME")] = "request_logs"
+    table: Annotated[
+        str | None,
+        option("--table", "The table, where it is not request_logs or found by name.", "NAME"),
+    ] = None
     since: Annotated[
         str | None,
-        option("--since", "Start: 24h, 14:23 or a date. ClickHouse: 24h; files: all.", "WHEN"),
+        option("--since", "Start: 24h, 14:23 or a date. Servers: 24h; files: all.", "WHEN"),
     ] = None
     until: Annotated[str | None, option("--until", "End, not included.", "WHEN")] = None
     lookback: Annotated[
@@ -53,7 +56,7 @@ class LogOptions:
         str | None, option("--gateway", "Whose log this is. Default: told by its columns.", "NAME")
     ] = None
     ca_cert: Annotated[
-        Path | None, option("--ca-cert", "The authority behind ClickHouse's certificate.", "FILE")
+        Path | None, option("--ca-cert", "The authority behind the server's certificate.", "FILE")
     ] = None
     timeout: Annotated[
         str | None, option("--timeout", "Stop a query that takes longer, such as 60s.", "SPAN")

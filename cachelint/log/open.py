@@ -7,7 +7,9 @@ from os import PathLike
 
 from cachelint.common.durations import parse_duration
 from cachelint.errors import InputError
+from cachelint.log.databases.names import is_postgres, sqlite_path
 from cachelint.log.files.source import FileSource
+from cachelint.log.schema.fields import DEFAULT_TABLE
 from cachelint.log.source import LogSource, Selection
 from cachelint.log.window import DEFAULT_LOOKBACK, Window
 
@@ -17,7 +19,7 @@ _STORE_SCHEMES = ("s3://", "s3a://", "gs://", "gcs://", "az://", "abfs://", "abf
 
 def open_log(
     *sources: str | PathLike[str],
-    table: str = "request_logs",
+    table: str | None = None,
     since: str | None = None,
     until: str | None = None,
     lookback: str = DEFAULT_LOOKBACK,
@@ -31,32 +33,54 @@ def open_log(
     users: Sequence[str] = (),
     timeout: str | None = None,
 ) -> LogSource:
-    """Open files, folders and globs, or one ClickHouse URL. The arguments are the CLI's flags."""
+    """Open files, folders and globs, or one database. The arguments are the CLI's flags."""
     names = list(map(str, sources))
-    urls = [name for name in names if "://" in name and not name.startswith(_STORE_SCHEMES)]
-    if not names:
-        raise InputError("No log was named. Give a Parquet, JSON or CSV log, or a ClickHouse URL.")
-    if urls and len(names) > 1:
-        raise InputError("A ClickHouse URL must be the only source. Run once for each.")
-    if urls and not urls[0].lower().startswith(_CLICKHOUSE_SCHEMES):
-        raise InputError(
-            f"{urls[0].partition('://')[0]}:// is not supported. "
-            f"A ClickHouse URL starts with one of {', '.join(_CLICKHOUSE_SCHEMES)}, "
-            "and an object store's with s3://, gs:// or az://."
-        )
-    window = Window.parse(since, until, lookback, timedelta(hours=24) if urls else None)
+    _check_sources(names)
+    first, mapping = names[0], mapping or {}
+    is_server = is_postgres(first) or _is_clickhouse(first)
+    window = Window.parse(since, until, lookback, timedelta(hours=24) if is_server else None)
     selection = Selection(
         window, tuple(models), tuple(scope), tuple(shared), tuple(tenants), tuple(users)
     )
     time_limit = parse_duration("--timeout", timeout) if timeout else None
-    if urls:
+    source: LogSource
+    if _is_clickhouse(first):
         from cachelint.log.clickhouse.source import ClickHouseSource  # Slow to import.
 
-        return ClickHouseSource(
-            urls[0], table, mapping or {}, selection, gateway, ca_cert, time_limit
+        source = ClickHouseSource(
+            first, table or DEFAULT_TABLE, mapping, selection, gateway, ca_cert, time_limit
         )
-    source = FileSource(names, mapping or {}, selection, gateway)
-    if "timestamp" in source.columns:
+    elif _is_database(first):
+        from cachelint.log.databases.source import DatabaseSource  # Slow to import.
+
+        source = DatabaseSource(first, table, mapping, selection, gateway, ca_cert, time_limit)
+    else:
+        source = FileSource(names, mapping, selection, gateway)
+    if not is_server and "timestamp" in source.columns:
         window = Window.parse(since, until, lookback, log_end=source.time_range()[1])
         source.selection = replace(selection, window=window)
     return source
+
+
+def _check_sources(names: Sequence[str]) -> None:
+    if not names:
+        raise InputError("No log was named. Give a Parquet, JSON or CSV log, or a database.")
+    for name in names:
+        if _is_database(name):
+            if len(names) > 1:
+                raise InputError("A database must be the only source. Run once for each.")
+        elif "://" in name and not name.startswith(_STORE_SCHEMES):
+            raise InputError(
+                f"{name.partition('://')[0]}:// is not supported. "
+                f"A ClickHouse URL starts with one of {', '.join(_CLICKHOUSE_SCHEMES)}, another "
+                "database's with postgresql:// or sqlite://, "
+                "and an object store's with s3://, gs:// or az://."
+            )
+
+
+def _is_clickhouse(name: str) -> bool:
+    return name.lower().startswith(_CLICKHOUSE_SCHEMES)
+
+
+def _is_database(name: str) -> bool:
+    return _is_clickhouse(name) or is_postgres(name) or sqlite_path(name) is not None

@@ -45,7 +45,7 @@ def test_one_line_names_the_cause(cli, name, content, words):
         (["@sample", "--by", "colour"], "colour"),
         (["@sample", "--map", "modle=x"], "not a field"),
         (["@sample", "--gateway", "other"], "helicone"),
-        (["postgres://127.0.0.1/db"], "not supported"),
+        (["mysql://127.0.0.1/db"], "not supported"),
     ],
 )
 def test_bad_usage(cli, flags, words):

@@ -35,7 +35,7 @@ def find_files(patterns: Sequence[str], headers: Collection[str], left_out: Left
             if left_out.files:
                 problem += f" ({left_out.files[0]} is in no format that can be read)"
             raise InputError(
-                f"{pattern} {problem}. Give a Parquet, JSON or CSV log, or a ClickHouse URL."
+                f"{pattern} {problem}. Give a Parquet, JSON or CSV log, or a database."
             )
         found |= {file.resolve(): file for file in sorted(files)}
     # A shell's *.parquet takes in the labels that lie beside a log.

@@ -1,5 +1,7 @@
 """A log's fields as Polars expressions. The ClickHouse source does the same in SQL."""
 
+from collections.abc import Sequence
+
 import orjson
 import polars as pl
 import polars.selectors as cs
@@ -20,8 +22,10 @@ class FrameFields:
         self._columns = columns
         self._day_first: dict[Choice, bool | None] = {}
 
-    def settle_order_of_dates(self, rows: pl.LazyFrame) -> None:
-        for field in ("timestamp", "end_time"):
+    def settle_order_of_dates(
+        self, rows: pl.LazyFrame, fields: Sequence[str] = ("timestamp", "end_time")
+    ) -> None:
+        for field in fields:
             for choice in self._columns.of_field.get(field, ()):
                 value, dtype = self._found(choice, "time")
                 if not (dtype.is_temporal() or dtype.is_numeric()):

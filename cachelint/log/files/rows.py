@@ -1,20 +1,17 @@
-"""From the files that a user names to the rows that can be used."""
+"""Which of a log's rows can be used."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator
+from itertools import chain
 
 import polars as pl
 
-from cachelint.errors import InputError, NoEvidenceError
+from cachelint.errors import InputError
 from cachelint.log.coverage import LeftOut
 from cachelint.log.files.errors import reading
-from cachelint.log.files.find_files import find_files
 from cachelint.log.files.frame_fields import LOCATOR, FrameFields
-from cachelint.log.files.inputs import STANDARD_INPUT, Input, open_inputs, standard_input
-from cachelint.log.files.tables import scan_tables
 from cachelint.log.schema.casts import complaint
 from cachelint.log.schema.columns import Columns
 from cachelint.log.schema.fields import FIELDS, words_of
-from cachelint.log.schema.gateway import known_headers
 from cachelint.log.unreadable import Unreadable
 
 _ESSENTIAL = ("cache_hit", "timestamp")
@@ -34,42 +31,25 @@ _REASONS = {
 }
 
 
-class FileRows:
+class Rows:
     """`scan` has every row, numbered by `LOCATOR`. `usable` has those that are requests.
 
-    Both have the files' own columns, and `fields` gives the expressions that read them.
+    Both have the log's own columns, and `fields` gives the expressions that read them. The other
+    rows are counted in `unreadable` and `left_out`.
     """
 
     def __init__(
-        self, patterns: Sequence[str], mapping: Mapping[str, str], gateway: str | None
+        self, scan: pl.LazyFrame, columns: Columns, unreadable: Unreadable, left_out: LeftOut
     ) -> None:
-        names = ["standard input" if each == STANDARD_INPUT else each for each in patterns]
-        self.name = ", ".join(names)
-        self.unreadable = Unreadable()
-        self.left_out = LeftOut()
-        headers = [*FIELDS, *known_headers(), *mapping.values()]
-        with reading(self.name):
-            self._inputs = self._opened(patterns, headers)
-            scan = scan_tables(self._inputs, headers, self.unreadable, may_be_cut=True)
-            schema = scan.collect_schema()
-        if self.unreadable.rows and not schema:
-            raise _nothing_readable(self.name, self.unreadable)
-        if not schema:
-            raise NoEvidenceError(f"{self.name} is empty, so nothing was checked.")
-        self.columns = Columns(self.name, schema.names(), mapping, gateway, lambda: scan)
-        self.columns.require_log()
-        self.fields = FrameFields(schema, self.columns)
+        self.name = columns.log_name
+        self.columns = columns
+        self.unreadable = unreadable
+        self.left_out = left_out
         self.scan = scan.with_row_index(LOCATOR)
         with reading(self.name):
+            self.fields = FrameFields(scan.collect_schema(), columns)
             self.fields.settle_order_of_dates(scan)
             self.usable = self._usable_rows()
-
-    def _opened(self, patterns: Sequence[str], headers: Sequence[str]) -> list[Input]:
-        urls = [each for each in patterns if "://" in each]
-        local = [each for each in patterns if each not in (*urls, STANDARD_INPUT)]
-        self.paths = find_files(local, headers, self.left_out)
-        inputs = [*open_inputs(self.paths), *(Input(url, url) for url in urls)]
-        return [*inputs, standard_input()] if STANDARD_INPUT in patterns else inputs
 
     def _usable_rows(self) -> pl.LazyFrame:
         """Without old versions, deleted and failed rows, and those that cannot be read."""
@@ -86,7 +66,7 @@ class FileRows:
             if count := int(rows[field].sum()):
                 self.left_out.cells[field] = count
         if rows.is_empty() and self.unreadable.rows:
-            raise _nothing_readable(self.name, self.unreadable)
+            raise nothing_readable(self.name, self.unreadable)
         if len(rows) == len(places):
             return self.scan
         unusable = places.filter(~places.is_in(rows[LOCATOR].implode()))
@@ -124,12 +104,9 @@ class FileRows:
     def _other_hit_column(self) -> pl.Expr:
         """The name of an unused column that calls a row a hit, as after a change of loggers."""
         found = []
-        used = self.columns.feeding("cache_hit")
-        for name in self.columns.present if used else ():
-            words = set(words_of(name)) - _WORDS_BESIDE_HIT
-            if name not in used and words and words <= _HIT_WORDS:
-                says_hit = self.fields.value(self.columns.find(name)[0], "flag")
-                found.append(pl.when(says_hit).then(pl.lit(name)))
+        for name in _other_hit_columns(self.columns):
+            says_hit = self.fields.value(self.columns.find(name)[0], "flag")
+            found.append(pl.when(says_hit).then(pl.lit(name)))
         return pl.coalesce(*found, pl.lit(None, pl.String))
 
     def _without_unreadable(self, rows: pl.DataFrame) -> pl.DataFrame:
@@ -161,11 +138,27 @@ class FileRows:
                 )
 
 
+def columns_read(columns: Columns) -> set[str]:
+    """Those that `Rows` and its fields need. A source that pays for each leaves the rest out."""
+    choices = chain(*columns.of_field.values(), *columns.skip, *columns.failed)
+    names = {name for choice in choices for name in (choice.column, choice.keys_column)}
+    names |= {*columns.row_key, columns.row_version or "", *_other_hit_columns(columns)}
+    return names - {""}
+
+
+def _other_hit_columns(columns: Columns) -> Iterator[str]:
+    used = columns.feeding("cache_hit")
+    for name in columns.present if used else ():
+        words = set(words_of(name)) - _WORDS_BESIDE_HIT
+        if name not in used and words and words <= _HIT_WORDS:
+            yield name
+
+
 def _column(name: str) -> pl.Expr:
     return pl.selectors.by_name(name).as_expr()
 
 
-def _nothing_readable(name: str, unreadable: Unreadable) -> InputError:
+def nothing_readable(name: str, unreadable: Unreadable) -> InputError:
     return InputError(
         f"No row of {name} can be read: {unreadable.first_reason}. Correct it, or use --map."
     )
