@@ -62,8 +62,8 @@ def diversity(
         raise NoEvidenceError("There is no hit after the split, so --fail-on cannot pass.")
     if result.is_incomplete:
         raise NoEvidenceError("Some of the log could not be read, so --fail-on cannot pass.")
-    if any(group.may_hide_a_collapse for group in result.current):
+    if any(group.is_unjudged for group in result.current):
         raise NoEvidenceError(
-            "Some hits that differ from their origin could not be judged, so --fail-on cannot "
-            "pass. Log the bodies, or use fewer groups."
+            "The hits of some group could not be judged, so --fail-on cannot pass. "
+            "Log the bodies, widen --lookback, or use fewer groups."
         )

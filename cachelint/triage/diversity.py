@@ -69,6 +69,12 @@ class Group:
         suspects = max(self.differing_hits, on_one_entry)
         return suspects >= COLLAPSED_MIN_HITS and not self.judged_differing
 
+    @property
+    def is_unjudged(self) -> bool:
+        """A collapse of this group would not be seen."""
+        is_blind = COLLAPSED_MIN_HITS <= self.hits == self.unchecked_hits
+        return self.may_hide_a_collapse or (is_blind and not self.judged_differing)
+
 
 @dataclass(frozen=True)
 class Diversity:

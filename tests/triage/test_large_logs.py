@@ -153,6 +153,12 @@ def test_a_budget_is_shared_out(sizes, budget, least):
         assert shares == sizes
 
 
+@pytest.mark.parametrize("name", [None, "", "the same"])
+def test_request_ids_that_name_no_row(ask, source, reading, name):
+    log = frame_of(collapsed_log()).with_columns(request_id=pl.lit(name, pl.String))
+    assert ask("diversity", *source(log))["status"] == "collapsed"
+
+
 def tool_use(arguments, id):
     content = [{"type": "tool_use", "id": "t", "name": "find", "input": arguments}]
     return {"id": id, "role": "assistant", "content": content, "usage": {"output_tokens": len(id)}}

@@ -57,6 +57,11 @@ def test_fail_on_cannot_pass_on_unreadable_rows(cli, source):
     assert "secret" not in result.text
 
 
+def test_fail_on_cannot_pass_where_no_hit_was_checked(cli, write):
+    log = write(repeating_log(1, response_body=""))
+    assert cli("diversity", log, "--fail-on", "collapsed").code == 3
+
+
 def test_metrics(cli, write):
     name = 'a "b"\\\nc'
     found = gauges(cli("diversity", write(collapsed_log(model=name)), "--format", "prometheus").out)

@@ -131,10 +131,10 @@ class ClickHouseSource(LogSource):
             yield from self._stream(extra)
             return
         wanted = pl.Series(list(only_ids), dtype=pl.String).implode()
-        checksums = iter({crc32((name or "").encode()) for name in only_ids})
+        checksums = iter({crc32(name.encode()) for name in only_ids})
         while chunk := list(islice(checksums, _IDS_A_QUERY)):
             for batch in self._stream(extra, chunk):
-                yield batch.filter(pl.col("request_id").fill_null("").is_in(wanted))
+                yield batch.filter(pl.col("request_id").is_in(wanted))
 
     def _stream(
         self, extra: Sequence[str], checksums: Sequence[int] = ()

@@ -123,11 +123,10 @@ class QueryBuilder:
         return self.bind(column, "Identifier")
 
     def field(self, field: str) -> str:
+        if field == "request_id":
+            return self._request_id()
         if field in self._columns:
             return self.named(field)
-        if field == "request_id":
-            parts = ("timestamp", "request_body", "response_body", "request_hash", "response_id")
-            return f"concat('row-', lower(hex(cityHash64({', '.join(map(self.field, parts))}))))"
         return {"time": _NO_TIME, "flag": "false"}.get(FIELDS[field], "''")
 
     def named(self, name: str) -> str:
@@ -151,6 +150,18 @@ class QueryBuilder:
             return f"formatDateTime({self.field('timestamp')}, '{layout}', 'UTC')"
         choices, kind = self._columns.find(name)
         return self.fields.value(choices, kind if kind in ("locale", "name") else "text")
+
+    def _request_id(self) -> str:
+        def made_from(*fields: str) -> str:
+            return f"concat('row-', lower(hex(cityHash64({', '.join(map(self.field, fields))}))))"
+
+        if "request_id" not in self._columns:
+            return made_from(
+                "timestamp", "request_body", "response_body", "request_hash", "response_id"
+            )
+        # With the bodies in it, a few blank ids would have every query read them.
+        logged = self.named("request_id")
+        return f"if({logged} = '', {made_from('timestamp', 'model')}, {logged})"
 
     def _between(self, start: datetime | None, end: datetime | None) -> str:
         if not (start or end):

@@ -167,7 +167,7 @@ def _metrics(result: Diversity) -> list[Metric]:
             ("wrong_share_low", "The lower end of that share's 95% interval.", low),
             ("wrong_share_high", "The upper end of that share's 95% interval.", high),
             ("last_wrong_timestamp_seconds", "When a wrong hit was last seen.", last),
-            ("unjudged", "1 if a collapse would not be seen.", int(group.may_hide_a_collapse)),
+            ("unjudged", "1 if a collapse would not be seen.", int(group.is_unjudged)),
             ("exact", "0 if the counts are estimates.", int(group.precision == Precision.EXACT)),
         ]
         metrics += [Metric(name, help, value, group.group) for name, help, value in values]
