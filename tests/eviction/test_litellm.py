@@ -72,7 +72,7 @@ def redis_client(redis_port, monkeypatch):
 @pytest.mark.parametrize("log_has_keys", [True, False])
 def test_redis(app, redis_client, redis_port, cli, example, log_has_keys):
     app.litellm.cache = app.litellm.Cache(
-        "redis", host="127.0.0.1", port=redis_port, namespace="-a"
+        "redis", host="127.0.0.1", port=redis_port, namespace="-a", ttl=3600
     )
     redis_client.set("not-litellms", b"\xff{")
     good, cut_off = app.ask(GOOD), app.ask("List every depot.", finish_reason="length")

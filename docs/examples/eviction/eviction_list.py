@@ -19,7 +19,7 @@ def rows_to_evict(path):
     with path.open(encoding="utf-8-sig", newline="") as file:
         reader = csv.DictReader(file, restval="")
         if missing := {"entry", "cache_key", "evict", "last_seen"} - set(reader.fieldnames or ()):
-            sys.exit(f"{path} has no column {min(missing)}. Write it with `audit --entries`.")
+            sys.exit(f"{path} has no column {min(missing)}. Give the list as CSV, with commas.")
         rows = [row for row in reader if row["evict"].lower() == "true"]
     # cachelint puts an apostrophe before what a spreadsheet would take for a formula.
     return [
