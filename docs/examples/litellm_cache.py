@@ -40,7 +40,7 @@ class PolicyCache(litellm.Cache):
         answer = (
             result.model_dump() if isinstance(result, BaseModel) else json.loads(result.response)
         )
-        if (key := self._key(call)) and self.policy.stores(answer):
+        if (key := self._key(call)) and self.policy.stores(answer, key):
             vector = self.policy.embed(key)
             _, filed_as = self.policy.answer_class(key, vector)
             self.entries[key.scope_key].append((key, vector, filed_as, answer))

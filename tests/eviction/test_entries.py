@@ -4,6 +4,10 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+from cachelint.audit.audit import audit
+from cachelint.audit.entries import entry_of_each_hit
+from cachelint.judge.settings import AuditSettings
+from cachelint.log.open import open_log
 from tests.support.logs import UNRELATED, Log, completion
 
 
@@ -36,6 +40,11 @@ def test_one_row_for_each_entry_that_served(cli, write, log):
         ["reply-0", "good", "False", "correct", "0", "1", "r0000"],
     ]
     assert "depot" not in text
+
+
+def test_each_hit_names_its_entry(write, log):
+    judgement = audit(open_log(write(log)), AuditSettings(use_model=False)).judgement
+    assert entry_of_each_hit(judgement).to_list() == ["reply-0", *["reply-2"] * 11, "reply-14"]
 
 
 def test_entries_with_one_answer_stay_apart_when_their_origins_are_gone(cli, write):

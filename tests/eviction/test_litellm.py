@@ -32,9 +32,7 @@ class App:
             choices=[{"message": message, "finish_reason": finish_reason}]
         )
         calls, deadline = len(self.logged), time.monotonic() + 20
-        reply = self.litellm.completion(
-            "gpt-4o", **chat(question), mock_response=fresh, metadata={"model_group": "chat"}
-        )
+        reply = self.litellm.completion("gpt-4o", **chat(question), mock_response=fresh)
         while len(self.logged) == calls:  # It logs in the background.
             assert time.monotonic() < deadline
             time.sleep(0.01)
@@ -102,8 +100,12 @@ def test_redis_semantic_entries_that_share_a_key(app, redis_client, example):
         _, value, _ = cache._add_cache_logic(app.litellm.ModelResponse(id=name), **chat(name))
         fields = {"response": str(value), "litellm_cache_key": "shared", "prompt_vector": b"\xff"}
         redis_client.hset(f"litellm_semantic_cache_index:{name}", mapping=fields)
+    response = {"id": "resp_1", "output": [{"id": "item"}]}
+    _, value, _ = cache._add_cache_logic(json.dumps(response), input="Hi")
+    redis_client.hset("litellm_semantic_cache_index:response", "response", str(value))
     Path("entries.csv").write_text(
         "\ufeffentry,cache_key,evict,last_seen\r\nwrong,shared,TRUE,\r\ngood,shared,FALSE,\r\n"
+        "item,,TRUE,\r\n"
     )
     example("litellm_redis.py", "entries.csv", "--delete")
     assert redis_client.keys() == [b"litellm_semantic_cache_index:good"]

@@ -48,7 +48,9 @@ def litellm_entry(stored):
         value = _decoded(stored)
         response = value["response"]
         response = _decoded(response) if isinstance(response, str) else response
-        return response.get("id"), float(value["timestamp"])
+        # The proxy encrypts a Responses id anew for each hit, so the list has its first item's.
+        named = response["output"][0] if response.get("output") else response
+        return named.get("id"), float(value["timestamp"])
     except (ValueError, SyntaxError, TypeError, KeyError, AttributeError):
         return None, None  # The store holds other things too.
 
