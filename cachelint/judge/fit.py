@@ -54,7 +54,8 @@ def fit_of(
 
 def _with_fit(table: pl.DataFrame) -> pl.DataFrame:
     by_model, says = pl.col("p_wrong"), pl.col("model_says")
-    stands = pl.col("likely") & (by_model >= _MODEL_OVERRULES_BELOW).fill_null(True)
+    overruled = (by_model < _MODEL_OVERRULES_BELOW) & ~pl.col("contested")
+    stands = pl.col("likely") & ~overruled.fill_null(False)
     tiers = [
         (pl.col("label"), CORRECT, "label"),
         (~pl.col("label"), WRONG, "label"),

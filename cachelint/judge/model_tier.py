@@ -95,6 +95,7 @@ def _with_unread(table: pl.DataFrame) -> pl.DataFrame:
     return table.select(
         "p_wrong",
         "model_says",
+        "contested",
         share_in_stratum=pl.when(unread).then(
             pl.coalesce(share_wrong.over(_STRATUM), share_wrong.over("workload"), share_wrong, 0.0)
         ),

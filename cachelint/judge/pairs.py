@@ -4,23 +4,23 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, TypeVar
 
 import polars as pl
 
 from cachelint.judge.difference import Difference
 from cachelint.judge.evidence.documents import Support
-from cachelint.judge.evidence.evidence import Evidence, WorkloadEvidence
+from cachelint.judge.evidence.evidence import Evidence
 from cachelint.judge.evidence.fresh import whole_answer
 from cachelint.judge.evidence.slots import Reach
-from cachelint.judge.evidence.values import Carried, carried_values
+from cachelint.judge.evidence.values import Carried
+from cachelint.judge.served import Served
 from cachelint.judge.settings import STRICT_CLASSES, AuditSettings
 from cachelint.judge.unrelated import Relation, relations
 from cachelint.log.traffic import Traffic
 from cachelint.models.models import Models
 from cachelint.models.token_window import TokenWindow
 from cachelint.request.canonical import Answer, Request
-from cachelint.templates.parts import Role
 from cachelint.text.personal_data import MAY_HOLD, Found, find_personal_data
 
 _DISTINCTIVE_ANSWER_BYTES = 40
@@ -66,14 +66,6 @@ def replayed_pairs(traffic: Traffic, hits: Any, origins: Any) -> pl.DataFrame:
     return pairs.with_columns(
         origin_known=pl.col("origin").is_not_null(), reply=own_reply.gather(pairs["origin"])
     )
-
-
-class Served(NamedTuple):
-    """A hit whose request is not its origin's, with all that can speak for or against it."""
-
-    difference: Difference
-    answer: str | None
-    evidence: WorkloadEvidence
 
 
 @dataclass(frozen=True)
@@ -196,36 +188,18 @@ class Pairs:
     @cached_property
     def reaches(self) -> Results[dict[str, Reach]]:
         """For each slot that differs, whether it reaches the answer."""
-
-        def reach(served: Served) -> dict[str, Reach]:
-            difference, answer, evidence = served
-            return {
-                name: evidence.slot(name).reach(*values, difference.texts[0], answer)
-                for name, values in difference.slots.items()
-                if difference.ours.roles[name] != Role.HARMLESS
-                or (answer and evidence.slot(name).carried(*values, answer))
-            }
-
-        return self.examine(reach, self.where_different(lambda each: each.slots))
+        return self.examine(Served.reaches, self.where_different(lambda each: each.slots))
 
     @cached_property
     def supports(self) -> Results[Support]:
         """Whether the hit's documents support the answer, where they differ from the origin's."""
-
-        def support(served: Served) -> Support:
-            difference, answer, evidence = served
-            ours, theirs = difference.ours.documents, difference.theirs.documents
-            return evidence.documents.support(ours, theirs, answer)
-
-        return self.examine(support, self.where_different(lambda each: each.documents_differ))
+        return self.examine(
+            Served.support, self.where_different(lambda each: each.documents_differ)
+        )
 
     @cached_property
-    def carried(self) -> Results[Carried | None]:
-        def carried(served: Served) -> Carried | None:
-            difference, answer, evidence = served
-            return carried_values(difference, answer, evidence.fresh) if answer else None
-
-        return self.examine(carried, self.difference_number.is_not_null())
+    def carried(self) -> Results[Carried]:
+        return self.examine(Served.carried, self.difference_number.is_not_null())
 
     def served(self, at: int) -> Served:
         """The pair in this place, whose two requests must differ."""

@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 from cachelint.judge.difference import Difference
 from cachelint.judge.evidence.evidence import WorkloadEvidence
 from cachelint.judge.evidence.predictions import p_wrong_of
-from cachelint.judge.pairs import Served
+from cachelint.judge.served import Served
 from cachelint.models.models import Models
 from cachelint.models.verifier import Verifier
 from cachelint.text.small_print import same_but_for_small_print
@@ -61,7 +61,9 @@ def _is_enough(prediction: _Prediction | None, difference: Difference) -> bool:
     edit = difference.edit
     if prediction is None or edit is None or not prediction.has_twin:
         return False
-    return not (edit.flip or edit.negated or edit.number_changed or edit.name_changed)
+    return not (
+        edit.flip or edit.negated or edit.number_changed or edit.number_added or edit.name_changed
+    )
 
 
 def _combined(prediction: _Prediction | None, of_pair: float | None, strictness: float) -> Score:

@@ -10,8 +10,11 @@ _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 _WORD = re.compile(rf"[^\W\d_{UNSPACED}]{{2,}}")
 _SENTENCE_START = re.compile(r"""(?:^|[.?!:\n])[\s"'“‘«¿¡(*#>\[-]*$""")
 _LOOK_BACK = 8
+_DIGITS = re.compile(r"\d+")
+_NUMBERING = re.compile(r"(?:^|(?<=[.:!] ))\d\d?[.)] ", re.MULTILINE)
+_DATE = re.compile(r"\d{4}-\d\d-\d\d|\b\d\d?[./]\d\d?[./]\d{4}\b")
 _TIME = re.compile(
-    r"\d{4}-\d\d-\d\d|\b\d\d?[./]\d\d?[./]\d{4}\b|\b\d\d?:\d\d\b|\d{4}\s*[年년/]\s*\d"
+    rf"{_DATE.pattern}|\b\d\d?:\d\d\b|\d{{4}}\s*[年년/]\s*\d"
     r"|\b\d\d?\w{0,2}[.,]? (?:\w+,? ){0,3}20\d\d\b|\b1\d{9}(?:\d{3})?\b"
 )
 _ID = re.compile(r"\b(?=[a-z_-]{0,40}\d)[a-z\d_-]{8,}\b", re.IGNORECASE)
@@ -28,6 +31,16 @@ def numbers_in(text: str) -> set[str]:
     """Figures and codes such as `A-1041`, in lower case. `1,000.00` is `1000`."""
     found = _NUMBER.findall(without_thousands_marks(text).lower())
     return {re.sub(r"\.0+$", "", each) for each in found}
+
+
+def figures_in(text: str) -> set[str]:
+    """Each run of digits, however it is spelled: `02:00` is `2`. A list's numbering is left out."""
+    runs = _DIGITS.findall(_NUMBERING.sub("", without_thousands_marks(text)))
+    return {run.lstrip("0") for run in runs} - {""}
+
+
+def without_dates(text: str) -> str:
+    return _DATE.sub("", text)
 
 
 def capitalised_in(text: str, mid_sentence: bool = False) -> set[str]:

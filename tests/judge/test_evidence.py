@@ -69,6 +69,29 @@ def test_answers_that_follow_a_slot_without_naming_it(judged):
     assert (wrong, right[0]) == (("wrong", "mismatch", "slot-not-in-key"), "correct")
 
 
+def test_a_figure_that_goes_with_the_caller_is_a_leak(judged):
+    def balance(text, name, plan):
+        return f"So far there are {40 + 7 * ord(name[0])} points." if "parcel" in text else text
+
+    app = Rag(answer=balance, misses=300)
+    app.hit(app.miss(PARCEL, "Aiko"), PARCEL, "Chloe")
+    app.hit(app.miss(SUBSCRIPTION, "Aiko"), SUBSCRIPTION, "Chloe")
+    assert judged(app.log)["each"] == [("wrong", "leak", "cross-user"), ("correct", None, None)]
+
+
+@pytest.mark.parametrize(
+    ("answer", "wrong"), [("Done: ringing at {}.", 1), ("Use the Clock app.", 0)]
+)
+def test_figures_matter_where_answers_repeat_them(judged, answer, wrong):
+    log = Log()
+    for hour in range(1, 24):
+        origin = log.miss(
+            f"Wake me at {hour:02}:00 on {UNRELATED[hour % 10][:5]}", answer.format(hour)
+        )
+    log.hit("Please wake me at 04:00", origin)
+    assert judged(log)["wrong"] == wrong
+
+
 def test_documents_that_lack_the_answers_source(judged):
     app = Rag()
     origin = app.miss(PARCEL, "Aiko", documents=documents(PARCEL, INVOICE, ADDRESS))

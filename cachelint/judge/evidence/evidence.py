@@ -5,6 +5,7 @@ from functools import cache, cached_property
 import polars as pl
 
 from cachelint.judge.evidence.documents import DocumentEvidence
+from cachelint.judge.evidence.figures import FigureEvidence
 from cachelint.judge.evidence.fresh import FEWEST_TO_LEARN_FROM, Example, FreshAnswers, whole_answer
 from cachelint.judge.evidence.people import Call, People
 from cachelint.judge.evidence.predictions import AnswerPredictor
@@ -60,6 +61,10 @@ class WorkloadEvidence:
             " ".join(text[:50] for text in texts[at : at + 4]) for at in range(0, len(texts), 4)
         ]
         return len(texts) >= FEWEST_TO_LEARN_FROM and all(map(is_english, joined))
+
+    @cached_property
+    def figures(self) -> FigureEvidence:
+        return FigureEvidence(self.fresh)
 
     def _slot(self, name: str) -> SlotEvidence:
         return SlotEvidence(self.fresh, name, self.people.is_personal_slot(name))

@@ -26,6 +26,8 @@ class Reach(Enum):
     """The answer repeats the origin's value."""
     FOLLOWED = auto()
     """The answer says what fresh answers say only under the origin's value."""
+    FIGURES = auto()
+    """The answer states figures that go with the origin's value."""
     UNKNOWN = auto()
     NONE = auto()
 

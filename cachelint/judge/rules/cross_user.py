@@ -4,8 +4,8 @@ import polars as pl
 
 from cachelint.judge.pairs import Pairs
 from cachelint.judge.rule import Outcome, Rule, Topic
-from cachelint.judge.rules._people import carries_a_personal_slot
 from cachelint.judge.rules._scope import crossed
+from cachelint.judge.served import Served
 from cachelint.request.canonical import Answer, Request
 
 # An amount, date or number stated as the reader's own, or a greeting by name.
@@ -38,9 +38,9 @@ def _greets_a_stranger(hit: Request, origin: Request | None, answer: Answer | No
 def _carries_what_is_theirs(pairs: Pairs, among: pl.Series) -> pl.Series:
     def test(number: int, user: str, app: int) -> bool:
         carried, people = pairs.carried.results[number], pairs.evidence.of_app(app).people
-        return any(people.belongs_to(value, user) for value in carried.values) if carried else False
+        return any(people.belongs_to(value, user) for value in carried.values)
 
-    carries = among & pairs.carried.where(lambda found: found and found.values)
+    carries = among & pairs.carried.where(lambda found: found.values)
     return pairs.where_values(
         test, [pairs.carried.numbers, pairs.origin("user"), pairs.app], carries
     )
@@ -50,7 +50,9 @@ def check(pairs: Pairs) -> Outcome:
     if "user" in pairs.traffic.scope:
         return crossed(pairs, "user")
     other = pairs.differs("user")
-    from_a_slot = pairs.examine(carries_a_personal_slot, other & pairs.context_differs).where(bool)
+    from_a_slot = pairs.examine(
+        Served.reveals_a_personal_slot, other & pairs.context_differs
+    ).where(bool)
     from_an_account = pairs.where_served(
         _states_unsent_figures, other & pairs.answer_matches(_PERSONAL)
     ) | pairs.where_served(_greets_a_stranger, other & pairs.answer_matches(_GREETING))

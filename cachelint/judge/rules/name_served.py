@@ -1,11 +1,11 @@
-from cachelint.judge.pairs import Pairs, Served
+from cachelint.judge.pairs import Pairs
 from cachelint.judge.rule import Outcome, Rule, Topic
-from cachelint.judge.rules._people import carries_a_personal_slot
+from cachelint.judge.served import Served
 
 
 def _names_a_stranger(served: Served) -> bool:
     # Where the log tells its users apart, cross-user has the better evidence.
-    return carries_a_personal_slot(served) and not served.evidence.people.are_known
+    return not served.evidence.people.are_known and served.reveals_a_personal_slot()
 
 
 def check(pairs: Pairs) -> Outcome:

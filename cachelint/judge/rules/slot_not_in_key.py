@@ -3,7 +3,7 @@ from cachelint.judge.pairs import Pairs
 from cachelint.judge.rule import Outcome, Rule, Topic
 from cachelint.templates.parts import stored_name
 
-_REACHING = {Reach.CARRIED, Reach.FOLLOWED}
+_REACHING = {Reach.CARRIED, Reach.FOLLOWED, Reach.FIGURES}
 
 
 def check(pairs: Pairs) -> Outcome:

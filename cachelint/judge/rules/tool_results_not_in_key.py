@@ -1,6 +1,7 @@
-from cachelint.judge.pairs import Pairs, Served
+from cachelint.judge.pairs import Pairs
 from cachelint.judge.rule import Outcome, Rule, Topic
 from cachelint.judge.rules._key import left_out
+from cachelint.judge.served import Served
 from cachelint.request.canonical import Request
 from cachelint.text.terms import terms_of
 

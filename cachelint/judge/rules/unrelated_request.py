@@ -1,5 +1,6 @@
-from cachelint.judge.pairs import Pairs, Served
+from cachelint.judge.pairs import Pairs
 from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.served import Served
 from cachelint.judge.unrelated import Relation
 
 

@@ -1,6 +1,7 @@
 from cachelint.judge.evidence.values import copied_share
-from cachelint.judge.pairs import Pairs, Served
+from cachelint.judge.pairs import Pairs
 from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.served import Served
 
 _TELLING_SHARE = 0.25
 
@@ -11,8 +12,8 @@ def _is_largely_copied(served: Served) -> bool:
 
 
 def check(pairs: Pairs) -> Outcome:
-    telling = pairs.carried.where(lambda found: found and found.is_telling)
-    carries = pairs.carried.where(lambda found: found and found.values)
+    telling = pairs.carried.where(lambda found: found.is_telling)
+    carries = pairs.carried.where(lambda found: found.values)
     copied = pairs.examine(_is_largely_copied, pairs.text_differs & ~telling).where(bool)
     doubtful = carries | copied
     return Outcome(wrong=telling, likely=pairs.is_strict(doubtful), unsure=doubtful)
