@@ -70,7 +70,7 @@ class FrameSource(LogSource):
         places = named.select(LOCATOR).collect(engine="streaming").to_series()
         if places.is_empty():
             return named.clear()
-        stretch = self.rows.usable.filter(pl.col(LOCATOR).is_between(places[0], places[-1]))
+        stretch = self.rows.scan.slice(places[0], places[-1] - places[0] + 1)
         return stretch.filter(pl.col(LOCATOR).is_in(places.implode()))
 
     def _in_reach(self) -> pl.LazyFrame:
