@@ -10,8 +10,8 @@ from cachelint.judge.fit import ESTIMATED_BASES
 from cachelint.labels.estimates import Estimate, estimate
 
 CONFIDENCE = 0.95
-WORST_FALSE_ALARM_RATE = 0.3
-"""Above the share of right pairs that the judge called wrong in any set of docs/numbers.md."""
+WORST_FALSE_ALARM_RATE = 0.22
+"""The highest share of right pairs that scored as wrong in any set of docs/numbers.md."""
 _BASES = ("label", "identical", "rule", "answers", "model", "llm")
 
 

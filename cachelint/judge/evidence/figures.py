@@ -70,9 +70,9 @@ class FigureEvidence:
             agreements.append(first.figures == second.figures)
         if min(len(same_value), len(other_value)) < _FEWEST_CASES:
             return Dependence.UNKNOWN
-        if sum(same_value) >= 2 * _FEWEST_CASES and _share(other_value) <= _SELDOM * _share(
-            same_value
-        ):
+        # A slot that only goes with the real cause, as a name with a city, explains few agreements.
+        explains_most = sum(same_value) >= max(2 * _FEWEST_CASES, sum(other_value))
+        if explains_most and _share(other_value) <= _SELDOM * _share(same_value):
             return Dependence.FOLLOWS
         is_alike = _share(other_value) >= _MOSTLY * _share(same_value)
         return (
