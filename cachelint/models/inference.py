@@ -18,13 +18,13 @@ class _OneDnnLinear(torch.nn.Module):  # type: ignore[misc]
 
     def __init__(self, layer: Any) -> None:
         super().__init__()
-        self.packed = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), 512)
-        self.offset = None if layer.bias is None else layer.bias.detach()
+        self.packed = layer.weight.detach().to_mkldnn()
+        self.offset = None if layer.bias is None else layer.bias.detach().to_mkldnn()
         # Some architectures look at the weight's type.
         self.weight = layer.weight.detach()[:0].clone()
 
     def forward(self, values: Any) -> Any:
-        return torch.ops.mkldnn._linear_pointwise(values, self.packed, self.offset, "none", [], "")
+        return torch.nn.functional.linear(values.to_mkldnn(), self.packed, self.offset).to_dense()
 
 
 def prepare(model: Any) -> Any:
