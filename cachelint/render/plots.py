@@ -5,7 +5,7 @@ import textwrap
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, timedelta
+from datetime import UTC, datetime, timedelta
 
 import matplotlib
 import numpy as np
@@ -18,9 +18,10 @@ from cachelint.render.escape import printable
 from cachelint.render.views.overlap import overlap_sentence, overlap_title, separation
 from cachelint.render.words import minute, span
 from cachelint.replay.overlap import BIN_EDGES, Overlap, PolicyOverlap
-from cachelint.report.report import Timeline
+from cachelint.report.hits import Timeline
 
 BLUE, VERMILION, GREY, INK = "#0072B2", "#D55E00", "#8A8A8A", "#222222"
+PALE_BLUE = "#A9D3EE"
 _STYLE = {
     "axes.spines.right": False,
     "axes.spines.top": False,
@@ -64,37 +65,54 @@ def overlap_plot(result: Overlap, format: str) -> bytes:
         return saved(figure, format)
 
 
-def panel(draw: Callable[..., None], *arguments: object, width: float = 5) -> bytes:
+def panel(
+    draw: Callable[..., None], *arguments: object, size: tuple[float, float] = (5, 3.6)
+) -> bytes:
     """One plot, as SVG."""
     with styled():
-        figure = Figure(figsize=(width, 3.6), layout="constrained")
+        figure = Figure(figsize=size, layout="constrained")
         draw(figure.subplots(), *arguments)
         return saved(figure, "svg")
 
 
-def draw_timeline(axes: Axes, timeline: Timeline) -> None:
+def draw_timeline(axes: Axes, timeline: Timeline, split_at: datetime | None) -> None:
     bars = timeline.bars
-    starts, width = (
-        dates.date2num(bars["start"].to_list()),
-        0.88 * timeline.step / timedelta(days=1),
-    )
-    wrong, unsure = bars["wrong"].to_numpy(), bars["unsure"].to_numpy()
-    series = (
-        ("wrong", wrong, VERMILION, 0),
-        ("unsure", unsure, GREY, wrong),
-        ("correct", bars["hits"].to_numpy() - wrong - unsure, BLUE, wrong + unsure),
-    )
-    for name, counts, colour, below in series:
+    starts = dates.date2num(bars["start"].to_list())
+    step = timeline.step / timedelta(days=1)
+    # The fills differ in lightness and pattern too, for a printer with no colour.
+    looks = {"wrong": (VERMILION, ""), "unknown": (GREY, "////"), "right": (PALE_BLUE, "")}
+    below = np.zeros(len(bars))
+    for name, (colour, hatch) in looks.items():
+        counts = bars[name].to_numpy()
         if counts.any():
-            axes.bar(starts, counts, width, below, align="edge", color=colour, label=name)
-    locator = dates.AutoDateLocator(UTC, minticks=3, maxticks=9)
+            axes.bar(
+                starts,
+                counts,
+                0.88 * step,
+                below,
+                align="edge",
+                label=f"{name} ({counts.sum():,})",
+                color=colour,
+                hatch=hatch,
+                edgecolor="white",
+                linewidth=0,
+            )
+        below = below + counts
+    if split_at:
+        axes.axvline(dates.date2num(split_at), color=INK, linestyle="--", label="the split")
+    # A log of one moment still needs an axis of several seconds.
+    axes.set_xlim(starts[0] - step, max(starts[-1] + 2 * step, starts[0] + 6 * step))
+    locator = dates.AutoDateLocator(UTC, minticks=3, maxticks=7)
     axes.xaxis.set_major_locator(locator)
     axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, UTC, show_offset=False))
-    axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.yaxis.set_major_locator(MaxNLocator(integer=True, nbins=5))
     axes.set(
-        ylabel=f"hits per {span(timeline.step)}", xlabel=f"UTC, from {minute(bars['start'][0])}"
+        ylabel=f"hits per {span(timeline.step)}",
+        xlabel=f"time (UTC), from {minute(bars['start'][0])}",
     )
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3)
+    axes.legend(
+        loc="lower left", bbox_to_anchor=(-0.02, 1), ncols=3, columnspacing=0.8, handlelength=1
+    )
 
 
 def draw_similarities(axes: Axes, result: PolicyOverlap) -> None:
@@ -154,7 +172,12 @@ def draw_sweep(axes: Axes, result: PolicyOverlap, budget: float) -> None:
         budget, color=GREY, linewidth=1, linestyle=":", label=f"budget ({budget * 100:g}%)"
     )
     _mark_threshold(axes, result.policy.threshold)
-    axes.set(ylim=(-0.02, 1.02), xlabel="threshold", title="A replay at each threshold")
+    axes.set(
+        ylim=(-0.02, 1.02),
+        xlabel="threshold",
+        ylabel="share of requests, or of hits",
+        title="A replay at each threshold",
+    )
     axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
     _legend_below(axes)
 

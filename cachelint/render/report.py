@@ -2,52 +2,38 @@
 
 import base64
 import hashlib
-import platform
-from importlib.metadata import version
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jinja2
-import polars as pl
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
-from cachelint.common.percentages import percent, percent_range
 from cachelint.render import plots
-from cachelint.render.diff import marked_difference
+from cachelint.render.diff import folded_text, part_spans
 from cachelint.render.escape import printable
-from cachelint.render.headline import headline
-from cachelint.render.rates import RATE_HEADERS, basis_phrase, rate_cells, rates_table
-from cachelint.render.view import Span, Table, as_span
-from cachelint.render.views.audit import (
-    context_tables,
-    finding_scale,
-    shown_breakdowns,
-    unchecked_notes,
-)
-from cachelint.render.views.audit_split import split_sentence, split_table
-from cachelint.render.views.collapse import collapse_table
-from cachelint.render.views.diversity import diversity_table, evidence_table, periods_table
+from cachelint.render.page import small_print, tables, words
+from cachelint.render.page.actions import anchor_of
+from cachelint.render.page.commands import Commands
+from cachelint.render.page.first_screen import first_screen
+from cachelint.render.rates import basis_phrase
+from cachelint.render.view import as_span
+from cachelint.render.views.audit_split import split_sentence
 from cachelint.render.views.diversity_words import diversity_sentence
-from cachelint.render.views.overlap import overlap_sentence, overlap_title, separation, sweep_table
+from cachelint.render.views.overlap import overlap_sentence, separation
 from cachelint.render.views.replay import replay_notes
-from cachelint.render.words import (
-    counted,
-    coverage_line,
-    dollars,
-    minute,
-    number,
-    shortened,
-    unreadable_notes,
-)
+from cachelint.render.words import counted, coverage_line, listing, minute, number
 from cachelint.replay.overlap import PolicyOverlap
-from cachelint.replay.replay import Replay
-from cachelint.report.report import Report, Timeline
+from cachelint.report.apps import MOST_DIAGNOSES
+from cachelint.report.report import Judged, Report
 from cachelint.text.personal_data import WHAT_IS_MASKED
 
 _PAGE = Path(__file__).with_name("page")
-_ROWS = 20
 _LONGEST_TEXT = 2_000
-_PACKAGES = ("cachelint", "polars", "sentence-transformers", "torch")
+_HELPERS: tuple[Callable[..., Any], ...] = (
+    *(anchor_of, as_span, basis_phrase, counted, coverage_line, folded_text, listing),
+    *(number, overlap_sentence, part_spans, replay_notes),
+)
 
 
 class Plot(NamedTuple):
@@ -55,7 +41,7 @@ class Plot(NamedTuple):
     description: str
 
 
-def report_page(report: Report, command: str) -> str:
+def report_page(report: Report, commands: Commands) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_PAGE),
         autoescape=True,
@@ -64,89 +50,77 @@ def report_page(report: Report, command: str) -> str:
         lstrip_blocks=True,
         finalize=_bounded,
     )
-    environment.globals |= {
-        each.__name__: each
-        for each in (
-            as_span,
-            basis_phrase,
-            counted,
-            finding_scale,
-            marked_difference,
-            overlap_sentence,
-            overlap_title,
-            percent,
-            percent_range,
-            shortened,
-            sweep_table,
-        )
-    }
-    audit, script = report.audit, (_PAGE / "report.js").read_text("utf-8")
-    rate_tables = {
-        name: rates_table(name, audit.breakdowns[name], _ROWS)
-        for name in (shown_breakdowns(audit) if audit else ())
-        if audit
-    }
+    environment.filters |= {"whole": _whole, "lines": _with_line_breaks}
+    environment.globals |= {each.__name__: each for each in _HELPERS}
+    environment.globals |= {"small_print": small_print, "tables": tables, "words": words}
+    script = (_PAGE / "report.js").read_text("utf-8")
     return environment.get_template("report.html").render(
         report=report,
-        headline=headline(report),
-        coverage=coverage_line(report.coverage).spans,
-        by_model=rate_tables.pop("model", None),
-        other_tables=[*rate_tables.values(), *(context_tables(audit) if audit else ())],
-        diversity=report.diversity and diversity_table(report.diversity, _ROWS),
-        evidence=report.diversity and evidence_table(report.diversity, _ROWS),
-        split=_split(report),
-        entries=report.collapse and collapse_table(report.collapse, _ROWS),
-        timeline=report.timeline and _timeline(report.timeline),
-        templates=None if report.templates is None else _templates_table(report.templates),
+        judged=report.judged,
+        screen=first_screen(report, commands),
+        commands=commands,
+        split=_split_sentence(report),
+        timeline=report.judged and _timeline_plots(report.judged),
         overlaps=[
             (each, *_overlap_plots(each, report.budget))
             for each in (report.overlap.policies if report.overlap else ())
         ],
-        policies=report.replay and _policies_table(report.replay),
-        replay_notes=replay_notes(report.replay) if report.replay else [],
-        not_checked=_not_checked(report),
-        command=command,
+        most_diagnoses=MOST_DIAGNOSES,
         what_is_masked=WHAT_IS_MASKED,
-        settings=_settings(report),
         style=Markup((_PAGE / "report.css").read_text("utf-8")),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 
-def _split(report: Report) -> tuple[str, list[Table]] | None:
-    if report.split is None:
-        return None
-    statuses = periods_table(report.split, _ROWS)
-    if report.audit and (split := report.audit.split):
-        return split_sentence(split), [split_table(split), statuses]
-    return diversity_sentence(report.split)[0].partition(";")[0] + ".", [statuses]
-
-
 def _bounded(value: object) -> object:
     """A name in a log can be of any length, and can hold control characters."""
     if isinstance(value, Markup) or not isinstance(value, str):
         return value
-    return printable(value[:_LONGEST_TEXT]) + "..." * (len(value) > _LONGEST_TEXT)
+    if cut := len(value[_LONGEST_TEXT:]):
+        return f"{printable(value[:_LONGEST_TEXT])} [and {counted(cut, 'more character')}]"
+    return printable(value)
+
+
+def _whole(text: str) -> Markup:
+    """For an id or a command, which is of no use once it is cut."""
+    return escape(printable(text))
+
+
+def _with_line_breaks(text: str) -> Markup:
+    """For a prompt or an answer, which is folded already."""
+    return Markup("<br>").join(map(printable, text.split("\n")))
+
+
+def _split_sentence(report: Report) -> str:
+    if report.judged and report.judged.audit.split:
+        return split_sentence(report.judged.audit.split)
+    if report.counted and report.counted.split:
+        return diversity_sentence(report.counted.split)[0].partition(";")[0] + "."
+    return ""
 
 
 def _plot(svg: bytes, description: str) -> Plot:
     return Plot(Markup(f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"), description)
 
 
-def _timeline(timeline: Timeline) -> tuple[Plot, Plot, Table]:
-    bars = timeline.bars
-    worst = bars.sort("wrong", "hits", descending=True).row(0, named=True)
-    description = (
-        f"Hits over time, from {minute(bars['start'][0])} UTC. The worst stretch starts at "
-        f"{minute(worst['start'])}, with {worst['wrong']:,} wrong of {worst['hits']:,}."
-    )
-    rows = [[minute(start), *map(number, counts)] for start, *counts in bars.iter_rows()]
-    wide, narrow = (
-        _plot(plots.panel(plots.draw_timeline, timeline, width=width), description)
-        for width in (10, 5)
-    )
-    return wide, narrow, Table(["from (UTC)", "hits", "wrong", "unsure"], rows)  # type: ignore[arg-type]
+def _timeline_plots(judged: Judged) -> list[Plot]:
+    """A wide one, and one for phones."""
+    if (timeline := judged.timeline) is None:
+        return []
+    bars, split = timeline.bars, judged.audit.split
+    description = f"Wrong, unknown and right hits over time, from {minute(bars['start'][0])} UTC."
+    if bars["wrong"].sum():
+        worst = bars.sort("wrong", descending=True, maintain_order=True).row(0, named=True)
+        description += (
+            f" The worst bar starts at {minute(worst['start'])}: {worst['wrong']:,} wrong."
+        )
+    return [
+        _plot(
+            plots.panel(plots.draw_timeline, timeline, split and split.at, size=size), description
+        )
+        for size in ((10, 2.8), (4.2, 3))
+    ]
 
 
 def _overlap_plots(result: PolicyOverlap, budget: float) -> tuple[Plot, Plot]:
@@ -160,99 +134,3 @@ def _overlap_plots(result: PolicyOverlap, budget: float) -> tuple[Plot, Plot]:
             f"Hit rate and false-positive rate by threshold. {overlap_sentence(result, budget)}",
         ),
     )
-
-
-def _templates_table(templates: pl.DataFrame) -> Table:
-    def kind(row: dict[str, object]) -> str:
-        if row["json"] or row["scaffold"]:
-            return "JSON scaffold" if row["json"] else "shared text"
-        return "system prompt" if row["constant"] else "nothing"
-
-    rows = [
-        [
-            row["workload"],
-            Span(f"{row['constant']:.0%}", "strong"),
-            kind(row),
-            *(number(row[name]) for name in ("requests", "hits", "wrong")),
-        ]
-        for row in templates.head(_ROWS).iter_rows(named=True)
-    ]
-    title = f"The first {_ROWS} of {len(templates):,}" if len(templates) > _ROWS else ""
-    return Table(
-        ["workload", "constant", "made of", "requests", "hits", "wrong"],
-        rows,
-        title,
-        frozenset({0, 2}),
-    )
-
-
-def _policies_table(replay: Replay) -> Table:
-    headers = [
-        "policy",
-        "hits",
-        "wrong hits removed",
-        "correct hits lost",
-        "wrong",
-        "unsure",
-        *RATE_HEADERS,
-        "saved",
-    ]
-    return Table(
-        headers,
-        [
-            [
-                each.policy.name,
-                *map(
-                    number,
-                    (
-                        figures.rate.hits,
-                        figures.wrong_hits_removed,
-                        figures.correct_hits_lost,
-                        figures.rate.wrong,
-                        figures.rate.unsure,
-                    ),
-                ),
-                *rate_cells(figures.rate),
-                dollars(figures.saved_usd),
-            ]
-            for each in replay.policies
-            for figures in [each.overall]
-        ],
-    )
-
-
-def _not_checked(report: Report) -> list[str]:
-    if report.coverage.uncached:
-        return [
-            *unreadable_notes(report.coverage),
-            "No real cache: every hit on this page is one that a replay formed.",
-        ]
-    if report.audit is None:
-        return [
-            *unreadable_notes(report.coverage),
-            "The log has no bodies, so no hit was judged or replayed.",
-        ]
-    notes = [*unreadable_notes(report.audit.coverage), *unchecked_notes(report.audit)]
-    if report.audit.rate.unsure:
-        notes.insert(
-            0, f"{counted(report.audit.rate.unsure, 'hit')} could not be called right or wrong."
-        )
-    if report.replay is None:
-        notes.append("No policy or threshold was replayed, because of --no-model.")
-    return [note.replace("`", "") for note in notes]
-
-
-def _settings(report: Report) -> dict[str, str]:
-    settings = report.settings
-    shown = {
-        "Window": str(report.coverage.window),
-        "False-positive budget": percent(report.budget),
-        "Labels": str(settings.labels or "none"),
-        "Local model": f"up to {settings.max_model_pairs:,} pairs" if settings.use_model else "off",
-    }
-    for each in report.replay.policies if report.replay else ():
-        policy = each.policy
-        uses = "" if policy.embed == "nothing" else f" {policy.embedder}, at {policy.threshold:g}."
-        shown[f"Policy {policy.name}"] = policy.description + uses
-    versions = [f"{name} {version(name)}" for name in _PACKAGES]
-    return shown | {"Versions": ", ".join([*versions, f"Python {platform.python_version()}"])}

@@ -1,16 +1,17 @@
-"""`cachelint report`: everything that the other commands find, from one reading of the log."""
+"""`cachelint report`: how bad it is, who was hit and what to do, from one reading of the log."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
+from dataclasses import dataclass, replace
+from datetime import datetime
 
 import polars as pl
 
 from cachelint.audit.audit import Audit, audit_traffic
-from cachelint.judge.judge import UNSURE, WRONG, Judge
-from cachelint.judge.llm_labels import transcript
+from cachelint.audit.breakdowns import group_values
+from cachelint.judge.judge import Judge
 from cachelint.judge.settings import AuditSettings
 from cachelint.log.source import Coverage, LogSource
+from cachelint.log.traffic import Traffic
 from cachelint.models.models import Models
 from cachelint.pipeline.policy import Policy
 from cachelint.pipeline.policy_file import load_policy
@@ -18,64 +19,74 @@ from cachelint.replay.lookups import traffic_for
 from cachelint.replay.overlap import DEFAULT_BUDGET, Overlap, overlap_traffic
 from cachelint.replay.replay import DEFAULT_POLICIES, Replay, replay_traffic
 from cachelint.replay.savings import Prices
-from cachelint.text.personal_data import Masker
+from cachelint.report.apps import App, Standing, apps_of, standing_of
+from cachelint.report.changes import Changes
+from cachelint.report.hits import (
+    IS_WRONG,
+    Affected,
+    Tally,
+    Timeline,
+    affected_by,
+    commonest_first,
+    hits_of,
+    leaks_in,
+    tallies_by,
+    tally_of,
+    timeline_of,
+)
 from cachelint.triage.collapse import Collapse, collapse
 from cachelint.triage.diversity import Diversity, diversity
 
 DEFAULT_SAMPLE = 50_000
-_ENTRIES = 12
-_EXAMPLES = 2
-_MOST_BARS = 60
-_STEPS = [timedelta(seconds=each) for each in (1, 10, 60, 300, 900, 1800, 3600, 10_800, 21_600)]
-_STEPS += [timedelta(days=each) for each in (1, 7, 30, 365)]
 
 
 @dataclass(frozen=True)
-class Affected:
-    """Among the wrong hits. `None` where the log has no such column."""
+class Judged:
+    """The logged hits, with their verdicts."""
 
-    models: list[str]
-    tenants: list[str] | None
-    users: int | None
-    first_seen: datetime | None
-    last_seen: datetime | None
+    audit: Audit
+    tally: Tally
+    standing: Standing
+    affected: Affected
+    entries: list[str]
+    """All that served a wrong hit, the worst first."""
+    apps: list[App]
+    causes: dict[str, int]
+    """The wrong hits that each rule is the main cause of."""
+    leaked_from: dict[str, int]
+    """By tenant: its answers that went to another tenant."""
+    breakdowns: dict[str, dict[str | None, Tally]]
+    periods: tuple[dict[str | None, Tally], dict[str | None, Tally]] | None
+    """By app, before and after the split."""
+    timeline: Timeline | None
+    templates: pl.DataFrame
+    """`app`, `requests`, `constant`, and the flags `json` and `scaffold`."""
+
+    @property
+    def shows_text(self) -> bool:
+        return any(app.diagnosis and app.diagnosis.example.text for app in self.apps)
 
 
 @dataclass(frozen=True)
-class Timeline:
-    step: timedelta
-    bars: pl.DataFrame
-    """`start`, `hits`, `wrong` and `unsure`."""
+class Counted:
+    """What can be said of a log with no bodies."""
 
-
-@dataclass(frozen=True)
-class Example:
-    request_id: str
-    cached: str
-    new: str
-    answer: str
+    diversity: Diversity
+    collapse: Collapse
+    split: Diversity | None
 
 
 @dataclass(frozen=True)
 class Report:
+    """A log with no cache has neither `judged` nor `counted`."""
+
     coverage: Coverage
-    diversity: Diversity | None
-    """`None` for a log with no cache, like `collapse`."""
-    collapse: Collapse | None
     settings: AuditSettings
     budget: float
-    audit: Audit | None = None
-    """`None` for a log with no bodies, or no cache."""
-    affected: Affected | None = None
-    timeline: Timeline | None = None
-    templates: pl.DataFrame | None = None
-    """`workload`, `requests`, `hits`, `wrong`, `constant`, and the flags `json` and `scaffold`."""
-    examples: dict[str, list[Example]] = field(default_factory=dict)
-    """Masked, by rule. Empty unless text was asked for."""
+    judged: Judged | None = None
+    counted: Counted | None = None
     replay: Replay | None = None
     overlap: Overlap | None = None
-    split: Diversity | None = None
-    """The statuses before and after a moment. `audit` has the rates."""
 
 
 def report(
@@ -95,26 +106,20 @@ def report(
     policies = list(policies or map(load_policy, DEFAULT_POLICIES))
     if "cache_hit" not in source.columns and not split_at:
         judge = Judge(traffic_for(source, policies), settings, models)
-        result = Report(judge.traffic.coverage, None, None, settings, budget)
+        result = Report(judge.traffic.coverage, settings, budget)
         return _with_replays(result, judge, policies, sample, prices)
 
-    groups = diversity(source)
-    result = Report(groups.coverage, groups, collapse(source, _ENTRIES), settings, budget)
     if split_at:
-        result = replace(result, split=diversity(source, split_at=split_at))
+        source.columns.require("timestamp", needed_for="--split-at")
+    groups = diversity(source)
     if not (groups.has_bodies and "response_body" in source.columns):
-        return result
+        split = diversity(source, split_at=split_at) if split_at else None
+        counted = Counted(groups, collapse(source), split)
+        return Report(groups.coverage, settings, budget, counted=counted)
     judge = Judge(traffic_for(source, policies), settings, models)
     audit = audit_traffic(judge, split_at=split_at)
-    result = replace(
-        result,
-        coverage=audit.coverage,
-        audit=audit,
-        affected=_affected(audit),
-        timeline=_timeline(audit),
-        templates=_templates(audit),
-        examples=_examples(audit) if include_text else {},
-    )
+    judged = _judged(audit, Changes(judge, budget, sample, policies[0]), include_text)
+    result = Report(audit.coverage, settings, budget, judged)
     return _with_replays(result, judge, policies, sample, prices) if settings.use_model else result
 
 
@@ -125,102 +130,80 @@ def _with_replays(
     return replace(
         result,
         replay=replay_traffic(judge, policies, sample, prices),
-        overlap=overlap_traffic(judge, by_similarity[:3], result.budget, sample, prices),
+        overlap=overlap_traffic(judge, by_similarity, result.budget, sample, prices),
     )
 
 
-def _hits(audit: Audit, *columns: str) -> pl.DataFrame:
-    judgement = audit.judgement
-    return judgement.verdicts.select("verdict", *map(judgement.pairs.hit, columns))
-
-
-def _affected(audit: Audit) -> Affected:
-    wrong = _hits(audit, "model", "tenant", "user", "timestamp").filter(verdict=WRONG)
-    logged = audit.judgement.pairs.traffic.logged
-
-    def worst_first(name: str) -> list[str]:
-        counts = wrong.drop_nulls(name).group_by(name).len()
-        return counts.sort("len", name, descending=[True, False])[name].to_list()
-
-    time = pl.col("timestamp")
-    return Affected(
-        worst_first("model"),
-        worst_first("tenant") if "tenant" in logged else None,
-        wrong["user"].drop_nulls().n_unique() if "user" in logged else None,
-        *wrong.select(first=time.min(), last=time.max()).row(0),
+def _judged(audit: Audit, changes: Changes, include_text: bool) -> Judged:
+    pairs = audit.judgement.pairs
+    hits = hits_of(audit.judgement)
+    tally, wrong = tally_of(hits), hits.filter(IS_WRONG)
+    apps = apps_of(hits, changes, include_text)
+    # One failing app is not excused by the size of the others.
+    standings = [standing_of(hits, tally, changes.budget), *(app.standing for app in apps)]
+    across_tenants = leaks_in(hits).filter(pl.col("origin_tenant") != pl.col("tenant"))
+    return Judged(
+        audit,
+        tally,
+        min(standings, key=list(Standing).index),
+        affected_by(hits, pairs.traffic.logged),
+        list(commonest_first(wrong["entry"])),
+        apps,
+        commonest_first(wrong["cause"]),
+        dict(across_tenants.group_by("origin_tenant").agg(pl.sum("hits")).iter_rows()),
+        _breakdowns(audit, hits),
+        _periods(audit, hits),
+        timeline_of(hits),
+        _templates(pairs.traffic),
     )
 
 
-def _timeline(audit: Audit) -> Timeline | None:
-    hits = _hits(audit, "timestamp").drop_nulls()
-    if hits.is_empty():
+def _breakdowns(audit: Audit, hits: pl.DataFrame) -> dict[str, dict[str | None, Tally]]:
+    """By model and tenant, and by whatever else tells hits apart, in the audit's order."""
+    found = {}
+    for name, rates in audit.breakdowns.items():
+        if name in ("model", "tenant", *audit.telling_breakdowns) and name != "workload":
+            tallies = tallies_by(hits, group_values(audit.judgement.pairs, name))
+            found[name] = {group: tallies[group] for group in rates}
+    return found
+
+
+def _periods(
+    audit: Audit, hits: pl.DataFrame
+) -> tuple[dict[str | None, Tally], dict[str | None, Tally]] | None:
+    if audit.split is None:
         return None
-    span = hits["timestamp"][-1] - hits["timestamp"][0]
-    step = next((each for each in _STEPS if span / each <= _MOST_BARS), _STEPS[-1])
-    verdict = pl.col("verdict")
-    bars = hits.group_by(start=pl.col("timestamp").dt.truncate(step)).agg(
-        hits=pl.len(), wrong=(verdict == WRONG).sum(), unsure=(verdict == UNSURE).sum()
+    apps = group_values(audit.judgement.pairs, "workload")
+    is_after = (hits["timestamp"] >= audit.split.at).fill_null(False)
+    before, after = (
+        tallies_by(hits.filter(within), apps.filter(within)) for within in (~is_after, is_after)
     )
-    return Timeline(step, bars.sort("start"))
+    return before, after
 
 
-def _templates(audit: Audit) -> pl.DataFrame:
-    traffic = audit.judgement.pairs.traffic
+def _templates(traffic: Traffic) -> pl.DataFrame:
     shapes = pl.DataFrame(
         [
             (
                 len(request.system_text) + len(request.question),
-                len(each.variable_text),
+                len(each.variable_text) + sum(map(len, each.documents)),
                 each.has_json,
                 each.has_scaffold,
             )
             for request, each in zip(traffic.requests, traffic.extractions, strict=True)
         ],
-        ["whole", "varying", "json", "scaffold"],
+        {"whole": pl.Int64, "varying": pl.Int64, "json": pl.Boolean, "scaffold": pl.Boolean},
         orient="row",
     )
     rows = traffic.rows.with_columns(traffic.workloads).filter("selected").drop_nulls("request")
-    wrong = audit.judgement.verdicts.filter(verdict=WRONG)["hit"].implode()
     constant = 1 - pl.col("varying") / pl.col("whole").clip(1)
     return (
         rows.hstack(shapes[rows["request"]])
-        .group_by("workload")
+        .group_by(app=pl.col("workload").replace_strict(traffic.workload_names))
         .agg(
             pl.col("json", "scaffold").first(),
             requests=pl.len(),
-            hits=pl.col("cache_hit").sum(),
-            wrong=pl.col("row").is_in(wrong).sum(),
             constant=constant.median().clip(0, 1),
         )
-        .with_columns(pl.col("workload").replace_strict(traffic.workload_names))
-        .sort("wrong", "requests", "workload", descending=[True, True, False])
+        .sort("constant", "requests", "app", descending=[True, True, False])
     )
-
-
-def _examples(audit: Audit) -> dict[str, list[Example]]:
-    pairs = audit.judgement.pairs
-    traffic = pairs.traffic
-    hits = pl.DataFrame(
-        {
-            "id": pairs.hit("request_id"),
-            "origin": pairs.origin("request"),
-            "hit": pairs.hit("request"),
-            "reply": pairs.frame["reply"],
-        }
-    ).drop_nulls(["origin", "hit"])
-
-    def example(name: str, origin: int, hit: int, reply: int | None) -> Example:
-        mask = Masker(traffic.slot_values(origin, hit)).mask
-        answer = "" if reply is None else traffic.answers[reply].text
-        return Example(
-            name, *(mask(transcript(traffic.requests[at])) for at in (origin, hit)), mask(answer)
-        )  # type: ignore[call-arg]
-
-    return {
-        finding.rule: [
-            example(*row)
-            for row in hits.filter(pl.col("id").is_in(finding.examples)).head(_EXAMPLES).iter_rows()
-        ]
-        for finding in audit.findings
-        if finding.wrong_hits
-    }

@@ -169,7 +169,7 @@ def test_a_split_report(cli, write, columns):
     assert cli("report", write(log), "--no-model", "--split-at", "10:00", "-o", "r.html").code == 0
     page = Path("r.html").read_text()
     assert "Before 2026-03-02 10:00:00 UTC" in page
-    assert "--split-at 10:00" in page
+    assert "2026-03-02T10:00:00+00:00" in page
 
 
 def test_an_audit_by_minute(ask, write):

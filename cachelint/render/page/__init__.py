@@ -1,0 +1,1 @@
+"""The parts of the HTML report: its words, its tables and its templates."""
