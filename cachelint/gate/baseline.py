@@ -1,10 +1,10 @@
 """The wrong hits that a team has accepted, so that only new ones fail the gate."""
 
-from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+import msgspec
 import polars as pl
 import tomli_w
 
@@ -27,19 +27,19 @@ _HEADER = """\
 """
 
 
-@dataclass(frozen=True)
-class Waiver:
+class Waiver(msgspec.Struct, frozen=True):
     id: str
-    reason: str
+    reason: Annotated[str, msgspec.Meta(pattern=r"\S")]
     expires: date
     """The last day on which it holds."""
 
 
-@dataclass(frozen=True)
-class Baseline:
+class Baseline(msgspec.Struct, frozen=True):
+    """Each field is a key of the file."""
+
     correct_hits: int = 0
     wrong: frozenset[str] = frozenset()
-    waivers: list[Waiver] = field(default_factory=list)
+    waivers: tuple[Waiver, ...] = ()
 
     def waived(self, today: date) -> set[str]:
         return {waiver.id for waiver in self.waivers if waiver.expires >= today}
@@ -67,7 +67,10 @@ class Baseline:
             "correct_hits": self.correct_hits,
             "wrong": sorted(self.wrong),
         }
-        waivers = (f"\n[[waivers]]\n{tomli_w.dumps(vars(waiver))}" for waiver in self.waivers)
+        waivers = (
+            f"\n[[waivers]]\n{tomli_w.dumps(msgspec.structs.asdict(waiver))}"
+            for waiver in self.waivers
+        )
         return "".join([_HEADER, tomli_w.dumps(content), *waivers]).encode()
 
 
@@ -76,30 +79,27 @@ def read_baseline(path: Path) -> Baseline:
         raise InputError(f"{path} does not exist. Create it with --update-baseline.")
     content = read_toml(path)
     check_format_version(path, content.pop("format_version", None), FORMAT_VERSION)
-    check_keys(path, content, ("correct_hits", "wrong", "waivers"))
-    wrong, hits, waivers = (
-        content.get("wrong", []),
-        content.get("correct_hits", 0),
-        content.get("waivers", []),
-    )
-    if not (isinstance(wrong, list) and isinstance(waivers, list) and type(hits) is int):
-        raise InputError(f"{path} is not a baseline. Write a new one with --update-baseline.")
-    return Baseline(hits, frozenset(map(str, wrong)), [_waiver(path, each) for each in waivers])
-
-
-def _waiver(path: Path, written: Any) -> Waiver:
+    check_keys(path, content, Baseline.__struct_fields__)
     try:
-        check_keys(path, written, ("id", "reason", "expires"))
-        waiver = Waiver(
-            str(written["id"]),
-            written["reason"].strip(),
-            date.fromisoformat(str(written["expires"])[:10]),
-        )
-    except (KeyError, TypeError, AttributeError, ValueError):
-        waiver = None
-    if waiver is None or not waiver.reason:
-        raise InputError(f"{path}: every waiver needs an id, a reason, and expires = YYYY-MM-DD.")
-    return waiver
+        tables = msgspec.convert(content.get("waivers", []), list[dict[str, Any]])
+        waivers = [_waiver(path, table) for table in tables]
+        return msgspec.convert(content | {"waivers": waivers}, Baseline)
+    except msgspec.ValidationError as error:
+        raise InputError(
+            f"{path} is not a baseline. Write a new one with --update-baseline."
+        ) from error
+
+
+def _waiver(path: Path, table: dict[str, Any]) -> Waiver:
+    check_keys(path, table, Waiver.__struct_fields__)
+    try:
+        # People write these by hand: an id as a bare number, or a date with a time of day.
+        day = date.fromisoformat(str(table["expires"])[:10])
+        return msgspec.convert(table | {"id": str(table["id"]), "expires": day}, Waiver)
+    except (KeyError, ValueError, msgspec.ValidationError) as error:
+        raise InputError(
+            f"{path}: every waiver needs an id, a reason, and expires = YYYY-MM-DD."
+        ) from error
 
 
 def _wrong_ids(verdicts: Verdicts) -> list[str]:

@@ -5,15 +5,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from string import Template
 
+from cachelint.common.declared_values import Count
 from cachelint.request.canonical import Message, Request
 
 
 @dataclass(frozen=True)
 class MessageText:
+    """The `[messages]` table of a policy file."""
+
     roles: tuple[str, ...] = ()
     """All, if empty."""
-    last: int = 0
-    most: int = 0
+    last: Count = 0
+    """How many of the latest messages are used. All, if 0."""
+    most: Count = 0
     """A request with more messages is not cached."""
     format: str = "$text"
     format_by_role: Mapping[str, str] = field(default_factory=dict)
@@ -31,9 +35,13 @@ class MessageText:
         if 0 < self.most < len(request.messages):
             return None
         chosen = [each for each in request.messages if not self.roles or each.role in self.roles]
-        if self.skip_empty and not (chosen := [each for each in chosen if self._text(each)]):
-            return None
-        return self.before + self.between.join(map(self._line, chosen[-self.last :])) + self.after
+        if self.skip_empty:
+            chosen = [each for each in chosen if self._text(each)]
+            if not chosen:
+                return None
+        if self.last:
+            chosen = chosen[-self.last :]
+        return self.before + self.between.join(map(self._line, chosen)) + self.after
 
     def _text(self, message: Message) -> str:
         parts = [text for text, is_result in message.parts if self.tool_results or not is_result]

@@ -3,8 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import Literal
+from typing import Annotated, Literal
 
+from msgspec import Meta
+
+from cachelint.common.declared_values import Count, Share
 from cachelint.pipeline.classifier import Classifier
 from cachelint.pipeline.functions import Function
 from cachelint.pipeline.gateway_keys import GATEWAY_KEYS
@@ -17,17 +20,39 @@ DEFAULT_THRESHOLD = 0.95
 LOGGED_VECTORS = "column:"
 """An embedder named `column:NAME` is the vectors in that column of the log."""
 
-UNITS = {"cosine-similarity": (1, 0), "cosine-distance": (-1, 1), "gptcache": (2, -1)}
+Unit = Literal["cosine-similarity", "cosine-distance", "gptcache"]
+UNITS: dict[Unit, tuple[int, int]] = {
+    "cosine-similarity": (1, 0),
+    "cosine-distance": (-1, 1),
+    "gptcache": (2, -1),
+}
 """The slope and offset that turn a threshold in each unit into a cosine similarity."""
 
 Match = Literal[
     "context", "settings", "all-but-question", "nothing", "litellm", "litellm-exact", "bifrost"
 ]
+WORKLOAD_SETTINGS = (
+    "description",
+    "cache",
+    "embed",
+    "threshold",
+    "match",
+    "check",
+    "classifier",
+    "confidence",
+    "ttl",
+    "ignore_slots",
+    "documents",
+)
+"""Those in which one workload may differ from the rest."""
 
 
 @dataclass(frozen=True)
 class Policy:
-    """docs/policies.md describes each setting."""
+    """Each field is a key of a policy file, whose value is checked against the field's type.
+
+    docs/policies.md describes them.
+    """
 
     name: str
     description: str = ""
@@ -38,9 +63,9 @@ class Policy:
     embedder: str = DEFAULT_EMBEDDER
     embedder_url: str = ""
     stands_in_for: str = ""
-    threshold: float = DEFAULT_THRESHOLD
-    """Cosine similarity, whatever unit the file has it in."""
-    threshold_unit: str = "cosine-similarity"
+    threshold: Annotated[float, Meta(ge=-1, le=2)] = DEFAULT_THRESHOLD
+    """Cosine similarity, whatever unit the file has it in. There, a distance can reach 2."""
+    threshold_unit: Unit = "cosine-similarity"
     threshold_setting: str = ""
 
     scope: Literal["all"] | tuple[str, ...] | Function = "all"
@@ -49,17 +74,17 @@ class Policy:
 
     check: Literal["none", "fingerprint", "identical", "settings", "verify", "adaptive"] = "none"
     verifier: Literal["local", "llm"] | Function = "local"
-    verifier_cost: float = 0.0
+    verifier_cost: Annotated[float, Meta(ge=0, le=100)] = 0.0
     """Of one call, in dollars."""
-    error_budget: float = 0.02
+    error_budget: Share = 0.02
     classifier: Classifier | None = None
-    confidence: float = 0.95
+    confidence: Share = 0.95
 
     ttl: timedelta | None = None
     hit_refreshes_ttl: bool = False
-    capacity: int = 0
+    capacity: Count = 0
     eviction: Literal["lru", "fifo"] = "lru"
-    evict_at_once: int = 1
+    evict_at_once: Count = 1
     invalidate: bool = False
     store_unfit: bool = True
     honour_bypass: bool = False
@@ -101,4 +126,4 @@ class Policy:
 
     def in_own_unit(self, similarity: float) -> float:
         slope, offset = UNITS[self.threshold_unit]
-        return round((similarity - offset) / slope, 6) + 0.0
+        return round((similarity - offset) / slope, 6) + 0.0  # Adding 0.0 turns -0.0 into 0.0.

@@ -2,10 +2,15 @@
 
 import dataclasses
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from datetime import timedelta
 from pathlib import Path
-from typing import Any, get_args
+from types import NoneType, UnionType
+from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
+from msgspec import Meta
+
+from cachelint.common.declared_values import checked
 from cachelint.common.durations import parse_duration
 from cachelint.common.toml_file import check_format_version, check_keys, read_toml
 from cachelint.errors import InputError
@@ -13,85 +18,26 @@ from cachelint.pipeline import litellm_config
 from cachelint.pipeline.classifier import Classifier
 from cachelint.pipeline.functions import Function
 from cachelint.pipeline.message_text import MessageText
-from cachelint.pipeline.policy import LOGGED_VECTORS, UNITS, Match, Policy
+from cachelint.pipeline.policy import LOGGED_VECTORS, UNITS, WORKLOAD_SETTINGS, Policy
 from cachelint.templates.stored import templates_in
+from cachelint.templates.templates import Templates
 
 FORMAT_VERSION = 2
 _BUILT_IN = Path(__file__).parent / "policies"
 _LLM_CALL_USD = 0.0001
 _REQUIRED = "required"
-_FUNCTION = re.compile(r"[\w.]+:[\w.]+")
+_FUNCTION_NAME = r"^[\w.]+:[\w.]+\Z"
 
-Form = tuple[str, Callable[[Any], bool]]
-"""What a value must be, in words and as a test."""
-
-
-def _one_of(*choices: str) -> Form:
-    return " or ".join(f'"{choice}"' for choice in choices), lambda value: value in choices
-
-
-def _or_function(form: Form) -> Form:
-    return f'{form[0]} or "module:function"', lambda value: form[1](value) or _is_function(value)
-
-
-def _number(low: float, high: float) -> Form:
-    words = f"a number from {low} to {high}"
-    return words, lambda value: type(value) in (int, float) and low <= value <= high
-
-
-def _is_function(value: Any) -> bool:
-    return isinstance(value, str) and _FUNCTION.fullmatch(value) is not None
-
-
-def _is_texts(values: Any) -> bool:
-    return isinstance(values, list) and all(isinstance(each, str) for each in values)
-
-
-_TEXT: Form = "text", lambda value: isinstance(value, str)
-_FLAG: Form = "true or false", lambda value: isinstance(value, bool)
-_COUNT: Form = "a whole number", lambda value: type(value) is int and value >= 0
-_NAMES: Form = "a list of names", _is_texts
-_TABLE: Form = "a table", lambda value: isinstance(value, dict)
-_WORKLOAD_KEYS: dict[str, Form] = {
-    **dict.fromkeys(("description", "classifier"), _TEXT),
-    "cache": _FLAG,
-    "embed": _or_function(_one_of("prompt", "payload", "messages", "nothing")),
-    "threshold": _number(-1, 2),
-    "match": _one_of(*get_args(Match)),
-    "check": _one_of("none", "fingerprint", "identical", "settings", "verify", "adaptive"),
-    "ignore_slots": _NAMES,
-    "documents": _one_of("ordered", "set", "ignore"),
-    "confidence": _number(0, 1),
-    "ttl": ("a duration such as 300s or 24h", lambda value: type(value) in (str, int)),
+_POLICY_TYPES = get_type_hints(Policy, include_extras=True)
+_MESSAGE_TYPES = get_type_hints(MessageText, include_extras=True)
+_WRITTEN_AS: dict[Any, Any] = {
+    Function: Annotated[str, Meta(pattern=_FUNCTION_NAME, description='"module:function"')],
+    timedelta: Annotated[str, Meta(description="a duration such as 300s or 24h")],
+    Classifier: str,
+    MessageText: dict,
+    Templates: dict,
 }
-_KEYS: dict[str, Form] = {
-    **_WORKLOAD_KEYS,
-    **dict.fromkeys(
-        ("name", "embedder", "embedder_url", "stands_in_for", "threshold_setting"), _TEXT
-    ),
-    **dict.fromkeys(("hit_refreshes_ttl", "invalidate", "store_unfit", "honour_bypass"), _FLAG),
-    **dict.fromkeys(("capacity", "evict_at_once"), _COUNT),
-    **dict.fromkeys(("messages", "workloads", "templates"), _TABLE),
-    "threshold_unit": _one_of(*UNITS),
-    "scope": _or_function(
-        ('"all", a list of columns', lambda value: value == "all" or _is_texts(value))
-    ),
-    "required_scope": _NAMES,
-    "verifier": _or_function(_one_of("local", "llm")),
-    "verifier_cost": _number(0, 100),
-    "error_budget": _number(0, 1),
-    "eviction": _one_of("lru", "fifo"),
-}
-_MESSAGE_KEYS: dict[str, Form] = {
-    **dict.fromkeys(("format", "between", "between_parts", "before", "after"), _TEXT),
-    **dict.fromkeys(("last", "most"), _COUNT),
-    **dict.fromkeys(("lowercase", "tool_results", "skip_empty"), _FLAG),
-    "roles": _NAMES,
-    "format_by_role": (
-        "a table of texts",
-        lambda value: _TABLE[1](value) and _is_texts([*value.values()]),
-    ),
-}
+"""How a file writes the types that TOML lacks. `_setting` builds them."""
 
 
 def built_in_policies() -> list[str]:
@@ -117,7 +63,8 @@ def load_policy(
         written = _read(base)[1] | {"name": path.stem} | written
     written |= settings or {}
     # Logged vectors are of the text that the real cache embedded, and not of a payload.
-    if embedder and not (embedder.startswith(LOGGED_VECTORS) and written.get("embed") == "payload"):
+    takes_logged_vectors = written.get("embed") != "payload"
+    if embedder and (takes_logged_vectors or not embedder.startswith(LOGGED_VECTORS)):
         written["embedder"] = embedder
     if written.get("threshold") == _REQUIRED:
         if threshold is None:
@@ -127,29 +74,28 @@ def load_policy(
         del written["threshold"]
     if written.get("verifier") == "llm":
         written.setdefault("verifier_cost", _LLM_CALL_USD)
-    return policy_from(written, path, threshold)
+    return _policy_from(written, path, threshold)
 
 
 def names_its_embedder(name_or_path: str | Path) -> bool:
     return name_or_path not in built_in_policies() and "embedder" in _read(name_or_path)[1]
 
 
-def policy_from(written: Mapping[str, Any], path: Path, threshold: float | None = None) -> Policy:
+def _policy_from(written: dict[str, Any], path: Path, threshold: float | None) -> Policy:
     """`path` is where the files and functions that it names are looked for."""
-    _check(path, written, _KEYS)
+    check_keys(path, written, _POLICY_TYPES)
     # Assuming protection that the real cache lacks would pass a gate that should fail.
     if _is_function(written.get("embed")) and "scope" not in written:
         raise InputError(
             f'{path} names a function but no scope. Add your cache\'s, as scope = ["model"].'
         )
-    start = Policy(
-        path.stem, match="context" if written.get("embed", "payload") == "payload" else "nothing"
-    )
-    policy = _changed(start, written, path, threshold)
+    workloads = checked(path, "workloads", written.pop("workloads", {}), [dict])
+    embeds_payload = written.get("embed", "payload") == "payload"
+    defaults = Policy(path.stem, match="context" if embeds_payload else "nothing")
+    policy = _changed(defaults, written, path, threshold)
     variants = {}
-    for workload, changes in written.get("workloads", {}).items():
-        _check(path, {workload: changes}, {workload: _TABLE})
-        _check(path, changes, _WORKLOAD_KEYS)
+    for workload, changes in workloads.items():
+        check_keys(path, checked(path, workload, changes, [dict]), WORKLOAD_SETTINGS)
         variants[workload] = _changed(policy, changes, path, threshold)
     return dataclasses.replace(policy, workloads=variants)
 
@@ -170,18 +116,10 @@ def _read(name_or_path: str | Path) -> tuple[Path, dict[str, Any]]:
     return path, written
 
 
-def _check(path: Path, written: Mapping[str, Any], forms: Mapping[str, Form]) -> None:
-    check_keys(path, written, forms)
-    for key, value in written.items():
-        wanted, is_valid = forms[key]
-        if not is_valid(value):
-            raise InputError(f"{path}: {key} is {value!r}. Make it {wanted}.")
-
-
 def _changed(
     policy: Policy, written: Mapping[str, Any], path: Path, threshold: float | None
 ) -> Policy:
-    values = {key: _value(key, value, path) for key, value in written.items() if key != "workloads"}
+    values = {key: _setting(key, value, path) for key, value in written.items()}
     if "threshold" in values:
         slope, offset = UNITS[values.get("threshold_unit", policy.threshold_unit)]
         values["threshold"] = round(slope * values["threshold"] + offset, 9)
@@ -192,23 +130,44 @@ def _changed(
     return dataclasses.replace(policy, **values)
 
 
-def _value(key: str, value: Any, path: Path) -> Any:
+def _setting(key: str, written: Any, path: Path) -> Any:
+    """What a `Policy` holds for the value that a file gives."""
+    if key == "ttl" and type(written) is int:
+        written = f"{written}s"
+    value = checked(path, key, written, _written_forms(_POLICY_TYPES[key]))
     match key:
         case "embed" | "scope" | "verifier" if _is_function(value):
             return Function(value, path.parent)
         case "ttl":
-            return (
-                parse_duration(f"{path}: ttl", f"{value}s" if type(value) is int else value) or None
-            )
+            return parse_duration(f"{path}: ttl", value) or None
         case "classifier":
             return Classifier.load(path.parent / value)
         case "messages":
-            _check(path, value, _MESSAGE_KEYS)
-            return MessageText(**{name: _value(name, each, path) for name, each in value.items()})
+            return _message_text(value, path)
         case "templates":
-            try:
-                return templates_in(value)
-            except (KeyError, ValueError, TypeError, AttributeError) as error:
-                raise InputError(f"{path}: [templates] is damaged. Run tune again.") from error
+            return _templates(value, path)
         case _:
-            return tuple(value) if isinstance(value, list) else value
+            return value
+
+
+def _written_forms(declared: Any) -> list[Any]:
+    is_union = get_origin(declared) in (Union, UnionType)
+    alternatives = get_args(declared) if is_union else [declared]
+    return [_WRITTEN_AS.get(each, each) for each in alternatives if each is not NoneType]
+
+
+def _is_function(value: Any) -> bool:
+    return isinstance(value, str) and re.match(_FUNCTION_NAME, value) is not None
+
+
+def _message_text(table: dict[str, Any], path: Path) -> MessageText:
+    check_keys(path, table, _MESSAGE_TYPES)
+    values = {key: checked(path, key, value, [_MESSAGE_TYPES[key]]) for key, value in table.items()}
+    return MessageText(**values)
+
+
+def _templates(table: dict[str, Any], path: Path) -> Templates:
+    try:
+        return templates_in(table)
+    except (KeyError, ValueError, TypeError, AttributeError) as error:
+        raise InputError(f"{path}: [templates] is damaged. Run tune again.") from error
