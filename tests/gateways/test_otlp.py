@@ -79,3 +79,8 @@ def test_failed_and_broken_spans_are_counted(ask):
     result = ask("inspect", written(batch(*spans), {"resourceSpans": [3]}))
     assert (result["requests"], result["unreadable_rows"]) == (1, 2)
     assert result["rows_left_out"] == {"failed calls": 1}
+
+
+def test_batches_may_be_joined_into_one_array(ask):
+    path = written([batch(span(ROWS[0])), batch(span(ROWS[1]))])
+    assert ask("inspect", path)["requests"] == 2

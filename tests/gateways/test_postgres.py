@@ -4,6 +4,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+import trustme
 
 from cachelint.log.loading import load_traffic
 from cachelint.log.open import open_log
@@ -102,7 +103,9 @@ def test_an_empty_window_says_when_the_log_runs(cli, url):
     cli("diversity", url, "--since", "2090-01-01").refused(first, code=3)
 
 
-def test_the_url_may_be_litellms_own(ask, url):
+def test_the_url_and_the_password_may_be_litellms_own(ask, url, monkeypatch):
+    monkeypatch.delenv("CACHELINT_POSTGRES_PASSWORD")
+    monkeypatch.setenv("PGPASSWORD", PASSWORD)
     prisma = url.replace("postgresql:", "postgres:") + "?schema=public&connection_limit=10"
     assert ask("inspect", prisma, *ALL)["requests"] == len(ROWS)
 
@@ -147,6 +150,8 @@ def test_a_stream_that_breaks_is_no_shorter_log(cli, database):
 
 def test_refusals_name_the_cause_and_never_the_password(cli, url, postgres, monkeypatch):
     cli("audit", url, "--table", "nothing").refused('"nothing"', "LiteLLM_SpendLogs")
+    trustme.CA().cert_pem.write_to_path("ca.pem")
+    cli("audit", url, "--ca-cert", "ca.pem").refused("SSL")
     cli("audit", url, "other.jsonl").refused("only source")
     cli("audit", url.rpartition("/")[0] + "/postgres").refused("no tables")
     monkeypatch.setenv("CACHELINT_POSTGRES_PASSWORD", "hunter2")

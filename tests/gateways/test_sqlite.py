@@ -66,6 +66,7 @@ def test_a_bad_time_and_bad_bytes_cost_only_their_rows(ask, bifrost):
 
 def test_refusals(cli, bifrost):
     cli("pull", bifrost, "--output", bifrost).refused(bifrost.name)
+    cli("audit", "-", stdin=bifrost.read_bytes()).refused("is an SQLite database")
     cli("audit", "sqlite:///none.db").refused("does not exist")
     assert not Path("none.db").exists()
     Path("cut.db").write_bytes(bifrost.read_bytes()[:20_000])

@@ -12,6 +12,8 @@ class Provider(Loopback):
         self._numbers = count(1)
 
     def answer(self, request, body):
+        if request.command != "POST":
+            return 404, {}, b"{}"
         body, number = json.loads(body), next(self._numbers)
         text = f"The depot opens at gate {number}."
         if request.path.endswith("/messages"):

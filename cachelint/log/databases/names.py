@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+from cachelint.log.files.formats import SQLITE_START
+
 POSTGRES_SCHEMES = ("postgresql://", "postgres://")
 SQLITE_SCHEME = "sqlite://"
-_SQLITE_HEADER = b"SQLite format 3\0"
 
 
 def is_postgres(name: str) -> bool:
@@ -20,6 +21,6 @@ def sqlite_path(name: str) -> Path | None:
         if not path.is_file():  # To look into a pipe would use up its start.
             return None
         with path.open("rb") as file:
-            return path if file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER else None
+            return path if file.read(len(SQLITE_START)) == SQLITE_START else None
     except (OSError, RuntimeError):  # The reader of files says what is wrong with it.
         return None

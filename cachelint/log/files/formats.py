@@ -5,6 +5,7 @@ from collections.abc import Collection
 from itertools import islice
 from typing import Literal
 
+from cachelint.errors import InputError
 from cachelint.log.files.csv_rows import LINES_ABOVE_THE_HEADER, known_names
 from cachelint.log.files.inputs import Input
 
@@ -24,6 +25,7 @@ _FORMATS: dict[str, Format] = {
 _ADDED_TO_A_NAME = re.compile(r"(\.(gz|zstd?|bz2|xz)|[._-]\d+)+$")
 _JSON_OBJECT = r'\s*\{\s*"[^"]'
 _JSON_DOCUMENT = re.compile(rf"\s*(\[\s*)*({_JSON_OBJECT}|\{{\s*\}}|\[\s*\])")
+SQLITE_START = b"SQLite format 3\0"
 _LOOKED_AT = 1 << 16
 
 
@@ -37,7 +39,14 @@ def format_of(file: Input, headers: Collection[str]) -> Format | None:
         return format_by_name(file.name) or "parquet"
     if not file.size():
         return "jsonl"
-    return format_by_name(file.name) or _format_by_content(file.start(_LOOKED_AT), headers)
+    if format := format_by_name(file.name):
+        return format
+    start = file.start(_LOOKED_AT)
+    if start.startswith(SQLITE_START):
+        raise InputError(
+            f"{file.name} is an SQLite database. Name it alone, by its path and uncompressed."
+        )
+    return _format_by_content(start, headers)
 
 
 def _format_by_content(start: bytes, headers: Collection[str]) -> Format | None:

@@ -130,10 +130,11 @@ def _as_text(value: Any) -> str | None:
 
 
 def _unwrapped(value: Any) -> Iterable[Any]:
-    if is_otlp(value):
-        return span_rows(value)
+    items = value if isinstance(value, list) else [value]
+    if all(map(is_otlp, items)):
+        return chain.from_iterable(map(span_rows, items))
     if isinstance(value, dict) and len(value) <= 6 and "model" not in value:
         for wrapper in _WRAPPERS:
             if isinstance(rows := value.get(wrapper), list | dict):
                 return rows if isinstance(rows, list) else [rows]
-    return value if isinstance(value, list) else [value]
+    return items
