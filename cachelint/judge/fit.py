@@ -45,6 +45,7 @@ def fit_of(
         can_be_labelled=unsettled & is_whole,
         ruled_wrong=ruling.wrong,
         likely=ruling.likely,
+        luck=pairs.luck,
         identical=same_question & ~pairs.context_differs,
         same_question=same_question,
         can_be_correct=can_be_correct,
@@ -90,7 +91,7 @@ def _with_weights(table: pl.DataFrame) -> pl.DataFrame:
     # A sample from one day of a longer log stands for no more hits than it was drawn from.
     drawn_from = weight.sum() + 3 * (weight * (weight - 1)).sum().sqrt()
     return table.select(
-        *("hit", "origin", "origin_known", "fit", "stands_for"),
+        *("hit", "origin", "origin_known", "fit", "stands_for", "luck"),
         fit_basis=pl.when(is_labelled).then("label_basis").otherwise("fit_basis"),
         p_wrong=pl.coalesce(
             pl.when(~is_labelled).then("p_wrong"), pl.when(pl.col("fit") != UNSURE).then(is_wrong)

@@ -41,6 +41,7 @@ class Judgement:
     - `maybe_leak`: a scope is half known.
     - `expected_wrong`: 1 if mismatched; past the model's budget, the share in its stratum.
     - `stands_for`: 1 or, past that budget, more for the pairs that it read and 0 for the rest.
+    - `luck`: the chance that a short label fits although the question is another.
     - `undecided`: no label, rule or sameness settles its fit.
     - `band`: its stratum, if a labelled sample can speak for it; `sample_weight` if it is in one.
     """

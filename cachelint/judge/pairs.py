@@ -11,7 +11,7 @@ import polars as pl
 from cachelint.judge.difference import Difference
 from cachelint.judge.evidence.documents import Support
 from cachelint.judge.evidence.evidence import Evidence
-from cachelint.judge.evidence.fresh import whole_answer
+from cachelint.judge.evidence.fresh import is_label, whole_answer
 from cachelint.judge.evidence.slots import Reach
 from cachelint.judge.evidence.values import Carried
 from cachelint.judge.served import Served
@@ -200,6 +200,12 @@ class Pairs:
     @cached_property
     def carried(self) -> Results[Carried]:
         return self.examine(Served.carried, self.difference_number.is_not_null())
+
+    @cached_property
+    def luck(self) -> pl.Series:
+        short = self.where_answer(lambda answer: is_label(whole_answer(answer)), self.text_differs)
+        found = self.examine(Served.luck, short)
+        return pl.Series(found.results, dtype=pl.Float64).gather(found.numbers).fill_null(0)
 
     def served(self, at: int) -> Served:
         """The pair in this place, whose two requests must differ."""

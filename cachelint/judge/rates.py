@@ -89,6 +89,7 @@ def _counts() -> dict[str, pl.Expr]:
         "stale": pl.col("stale").sum(),
         "unfit": pl.col("unfit").sum(),
         "expected": pl.col("expected_wrong").sum(),
+        "lucky": pl.col("luck").filter(~known, fit == "wrong").sum(),
         "bases": basis.filter(fit != "unsure").unique().str.join(" "),
         "known_mismatched": (known & (fit == "wrong")).sum(),
         "undecided": (~known).sum(),
@@ -100,11 +101,13 @@ def _counts() -> dict[str, pl.Expr]:
     }
 
 
-def _rate(sample: Estimate | None, expected: float, bases: str, **counts: int) -> Rate:
+def _rate(
+    sample: Estimate | None, expected: float, lucky: float, bases: str, **counts: int
+) -> Rate:
     hits, known = counts["hits"], counts["known_mismatched"]
     interval = clopper_pearson(known, known + counts["undecided"], hits) if hits else None
     if interval:
-        estimated = _surely_wrong(counts["mismatched"] - known, counts["undecided"])
+        estimated = _surely_wrong(counts["mismatched"] - known - lucky, counts["undecided"])
         interval = clopper_pearson(known + estimated, hits, hits)[0], interval[1]
     if sample and interval:
         expected += (sample.low_centre + sample.high_centre) / 2 - sample.model_share
@@ -120,7 +123,7 @@ def _rate(sample: Estimate | None, expected: float, bases: str, **counts: int) -
     )
 
 
-def _surely_wrong(called: int, undecided: int) -> float:
+def _surely_wrong(called: float, undecided: int) -> float:
     """How many of the hits called wrong on an estimate are left, after the worst false alarms."""
     least_share = clopper_pearson(called, called, undecided)[0]
     return undecided * max(least_share - WORST_FALSE_ALARM_RATE, 0) / (1 - WORST_FALSE_ALARM_RATE)

@@ -51,7 +51,7 @@ def scores(hits: Sequence[Served], strictness: Sequence[float], models: Models) 
     return [
         Score(_P_WRONG_IF_SAME_WORDS, is_of_pair_alone=False)
         if at in same_words
-        else _combined(predictions.get(at), of_pair.get(at), strictness[at])
+        else _combined(predictions.get(at), of_pair.get(at), strictness[at], hits[at])
         for at in range(len(hits))
     ]
 
@@ -66,7 +66,11 @@ def _is_enough(prediction: _Prediction | None, difference: Difference) -> bool:
     )
 
 
-def _combined(prediction: _Prediction | None, of_pair: float | None, strictness: float) -> Score:
+def _combined(
+    prediction: _Prediction | None, of_pair: float | None, strictness: float, hit: Served
+) -> Score:
+    if of_pair is not None and hit.evidence.fresh.are_enough:
+        of_pair *= 1 - hit.luck()
     if prediction is None:
         assert of_pair is not None
         return Score(1 - (1 - of_pair) * (1 - strictness), is_of_pair_alone=not strictness)

@@ -28,6 +28,10 @@ class Served(NamedTuple):
     def carried(self) -> Carried:
         return carried_values(self.difference, self.answer or "", self.evidence.fresh)
 
+    def luck(self) -> float:
+        """The chance that the answer is right although the question is another."""
+        return self.evidence.fresh.chance_of_same_label(self.answer)
+
     def reveals_a_personal_slot(self) -> bool:
         """Its value, however the sentence is put, or a figure that goes with it."""
         return any(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from cachelint.templates.scaffold import Scaffold
 from cachelint.text.values import is_time
@@ -13,6 +14,8 @@ _SHORT_TEXT = 600
 _NEAR_THE_START = 60
 _UNIQUE_SHARE = 0.8
 _MANY_TEXTS = 20
+_MOST_WORDS_IN_A_SLOT = 7
+_LONG_REST = 40
 _LONGEST_TIME = 18
 _DIGITS = re.compile(r"\d+")
 _LONG_WORD = re.compile(r"\S{4,}")
@@ -34,7 +37,7 @@ def shared_phrases(texts: list[str]) -> list[str]:
     rests = [text[len(prefix) :] for text in texts]
     suffix = _worthwhile(_shared_end(rests).lstrip())
     inner = _inner_phrases([rest[: len(rest) - len(suffix)] for rest in rests])
-    return _without_what_recurs([prefix, *inner, suffix], texts)
+    return _with_line_ends(_without_what_recurs([prefix, *inner, suffix], texts), texts)
 
 
 def anchors(text: str) -> Iterator[str]:
@@ -108,10 +111,8 @@ def _is_part_of_a_time(shared: str, text: str) -> bool:
 
 def _without_what_recurs(phrases: list[str], texts: list[str]) -> list[str]:
     """Each document of a list starts and ends alike. The first and the last are no exception."""
-    scaffold = Scaffold.of(phrases)
-    cuts = [cut.gaps for text in texts if (cut := scaffold.cut(text))]
     lines = [phrase.split("\n") for phrase in phrases]
-    for number, gap in enumerate(zip(*cuts, strict=True)):
+    for number, gap in enumerate(_gaps(phrases, texts)):
         values = [value.strip() for value in gap if value.strip()]
         before, after = lines[number], lines[number + 1]
         while before and _recurs(f"\n{before[-1]}", values, 1):
@@ -122,10 +123,32 @@ def _without_what_recurs(phrases: list[str], texts: list[str]) -> list[str]:
     return [prefix.rstrip(), *filter(None, map(str.strip, inner)), suffix.lstrip()]
 
 
+def _with_line_ends(phrases: list[str], texts: list[str]) -> list[str]:
+    """A slot may end its line, with nothing but a line break before the documents."""
+    found = list(phrases)
+    for number, gap in reversed(list(enumerate(_gaps(phrases, texts)))):
+        splits = [value.partition("\n") for value in gap]
+        is_value = all(0 < len(line.split()) <= _MOST_WORDS_IN_A_SLOT for line, _, _ in splits)
+        if phrases[number] and is_value and all(len(rest) > _LONG_REST for _, _, rest in splits):
+            found.insert(number + 1, "\n")
+    return found
+
+
+def _gaps(phrases: list[str], texts: list[str]) -> list[tuple[str, ...]]:
+    """For each gap between the phrases, what the texts hold there."""
+    scaffold = Scaffold.of(phrases)
+    return list(zip(*(cut.gaps for text in texts if (cut := scaffold.cut(text))), strict=True))
+
+
+@lru_cache(maxsize=256)
+def _without_digits(text: str) -> str:
+    return _DIGITS.sub("0", text)
+
+
 def _recurs(piece: str, texts: list[str], times: int) -> bool:
     """Do most of the texts hold it that often? `Source 1` and `Source 2` are one piece."""
-    plain = _DIGITS.sub("0", piece)
-    holding = sum(_DIGITS.sub("0", text).count(plain) >= times for text in texts)
+    plain = _without_digits(piece)
+    holding = sum(_without_digits(text).count(plain) >= times for text in texts)
     return bool(piece.strip()) and holding > len(texts) / 2
 
 

@@ -24,6 +24,7 @@ _MOST_APPS_IN_A_GAP = 6
 _LONG_VALUE = 100
 _MOST_CANDIDATES = 1_000
 _SHORT_START = 4
+_START_MARK = "\x1e"
 
 
 def is_user_template(phrases: list[str], texts: list[str], among: int) -> bool:
@@ -43,8 +44,10 @@ def is_user_template(phrases: list[str], texts: list[str], among: int) -> bool:
 def is_system_template(phrases: list[str], texts: list[str], among: int) -> bool:
     """Unrelated system prompts share stock sentences, so a few of those make no family."""
     size = size_of(phrases)
+    if len(texts) > 1 and size >= 15 and _only_values_differ(phrases, texts[:_MEMBERS_ALIGNED]):
+        return True
     if len(texts) < 3:
-        return len(texts) == 2 and size >= 20 and _only_values_differ(phrases, texts)
+        return False
     is_mostly_constant = size >= 0.6 * fmean(len(text.encode()) for text in texts)
     is_labelled = len(texts) >= 8 and bool(phrases[0]) and any(map(is_markup, phrases))
     return (
@@ -63,14 +66,18 @@ def _only_values_differ(phrases: list[str], texts: list[str]) -> bool:
     )
 
 
-def learn_scaffolds(texts: Sequence[str], is_template: Test, depth: int = 1) -> list[Scaffold]:
+def learn_scaffolds(
+    texts: Sequence[str], is_template: Test, depth: int = 1, by_start_only: bool = False
+) -> list[Scaffold]:
     """`texts` holds one text for each distinct request, in an order that favours none."""
     holders = defaultdict(list)
     for number, text in enumerate(texts):
-        for anchor in {*anchors(text), f"^{text[:_SHORT_START]}"}:
+        for anchor in {*anchors(text), _START_MARK + text[:_SHORT_START]}:
             holders[anchor].append(number)
 
     shared = [item for item in holders.items() if len(item[1]) > 1]
+    if by_start_only:
+        shared = [item for item in shared if item[0].startswith(_START_MARK)]
     scaffolds = []
     taken: set[int] = set()
     tried: set[tuple[int, ...]] = set()
@@ -140,9 +147,11 @@ def _kinds_of(values: list[str], is_template: Test, depth: int) -> Mapping[str, 
     """For the values of one gap, the template that each belongs to, if any."""
     if 1 < len(values) <= _MOST_APPS_IN_A_GAP and fmean(map(len, values)) >= _LONG_VALUE:
         return {value: value for value in values}
-    inner = ScaffoldIndex(learn_scaffolds(values, is_template, depth + 1))
+    if not recombine(values[:_MEMBERS_COMPARED]):
+        inner = ScaffoldIndex(learn_scaffolds(values, is_template, depth + 1))
+        return {value: inner.cut(value)[0] for value in values}
+    # Before documents, only a few apps that account for nearly every request are believed.
+    inner = ScaffoldIndex(learn_scaffolds(values, is_template, _MAX_DEPTH, by_start_only=True))
     kinds = {value: inner.cut(value)[0] for value in values}
-    # Among documents, only a few apps that account for nearly every request are believed.
     covered = sum(kind is not None for kind in kinds.values()) / len(values)
-    are_apps = covered >= 0.9 and len(set(kinds.values())) <= _MOST_APPS_IN_A_GAP
-    return kinds if are_apps or not recombine(values[:_MEMBERS_COMPARED]) else {}
+    return kinds if covered >= 0.9 and len(inner.scaffolds) <= _MOST_APPS_IN_A_GAP else {}

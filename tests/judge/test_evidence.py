@@ -231,3 +231,16 @@ def test_careless_typing_is_correct(judged, first, second):
     log = Log()
     log.hit(second, log.miss(first, "100"))
     assert judged(log, *SMALL)["correct"] == 1
+
+
+def test_a_classifier_is_right_by_luck_too(judged):
+    def lower_end(answer):
+        log = Log()
+        origin = log.miss(UNRELATED[0], answer)
+        for text in UNRELATED[1:] * 20:
+            log.hit(text, origin)
+        result = judged(log)
+        assert result["wrong"] == 180
+        return result["interval"][0]
+
+    assert 0.1 < lower_end("positive") < 0.5 < 0.9 < lower_end("The ferries run until dusk.")

@@ -80,3 +80,21 @@ def test_apps_that_share_a_preamble_stay_apart():
     ]
     templates = learn_templates(requests)
     assert len({templates.extract(each).workload for each in requests}) == 3
+
+
+@pytest.mark.parametrize(
+    "system",
+    [
+        "You are a tutor. Today is {day}. You talk to {name}.",
+        "Answer from the sources. It is {day}.\nCaller: {name}\n\n{documents}",
+    ],
+)
+def test_slots_in_a_short_prompt_and_right_before_documents(system):
+    rng, requests = random.Random(0), []
+    for at in range(40):
+        documents = "\n\n".join(rng.sample(list(DOCUMENTS.values()), 3))
+        text = system.format(
+            day=f"2026-03-0{at % 3 + 1}", name=apps.NAMES[at % 10], documents=documents
+        )
+        requests.append(parse_request(json.dumps(chat(UNRELATED[at % 7], text))))
+    assert learn_templates(requests).extract(requests[4]).slot_values == ["2026-03-02", "Esra"]

@@ -7,10 +7,12 @@ from functools import cached_property, lru_cache
 from cachelint.request.canonical import Answer, Request
 from cachelint.templates.parts import Extraction
 from cachelint.text.terms import Rarity, Terms, terms_of
-from cachelint.text.values import weekday_of, words_and_numbers_in
+from cachelint.text.values import numbers_in, weekday_of, words_and_numbers_in
+from cachelint.text.wording import words
 
 FEWEST_TO_LEARN_FROM = 20
 _MOST_UNPROMPTED_SHARE = 0.1
+_LONGEST_LABEL = 60
 _ANSWER_CHARACTERS_READ = 4_000
 
 _values_of_message = lru_cache(maxsize=4096)(words_and_numbers_in)
@@ -18,6 +20,11 @@ _values_of_message = lru_cache(maxsize=4096)(words_and_numbers_in)
 
 def whole_answer(answer: Answer) -> str:
     return "\n".join([*answer.texts, *answer.tool_calls])
+
+
+def is_label(answer: str) -> bool:
+    """A word or three with no figure, alone or in a scrap of JSON."""
+    return len(answer) <= _LONGEST_LABEL and len(words(answer)) <= 3 and not numbers_in(answer)
 
 
 def values_of(request: Request) -> set[str]:
@@ -61,6 +68,20 @@ class FreshAnswers:
     @cached_property
     def question_rarity(self) -> Rarity:
         return Rarity(self.question_terms)
+
+    def chance_of_same_label(self, answer: str | None) -> float:
+        """That a request which has nothing to do with the origin's deserves this answer anyway.
+
+        A classifier with two labels is right half of the time by luck. Longer answers are not.
+        """
+        if not (answer and is_label(answer)):
+            return 0.0
+        # The origin is one of those alike, which makes this the rule of succession.
+        return max(self._answer_counts[answer], 1) / (max(len(self.examples), 1) + 1)
+
+    @cached_property
+    def _answer_counts(self) -> Counter[str]:
+        return Counter(each.answer for each in self.examples)
 
     def comes_unprompted(self, value: str) -> bool:
         """Do answers hold this word or number also where their request does not?"""

@@ -32,6 +32,8 @@ def strictness_of(fresh: FreshAnswers) -> Strictness:
     numbers = list(distinct.values())[:_EXAMPLES_READ]
     if len(numbers) < FEWEST_TO_LEARN_FROM:
         return Strictness()
+    if len({fresh.examples[at].answer for at in numbers}) <= len(numbers) / 3:
+        return Strictness(has_few_forms=not _are_results(fresh, numbers))
     probed = numbers[:_EXAMPLES_PROBED]
     recurring = sum(_answer_recurs(fresh, at, numbers) for at in probed)
     recur = recurring >= _FEW_FORMS_SHARE * len(probed) and not _are_results(fresh, numbers)

@@ -1,3 +1,4 @@
+from cachelint.judge.evidence.documents import Support
 from cachelint.judge.pairs import Pairs
 from cachelint.judge.rule import Outcome, Rule, Topic
 from cachelint.judge.served import Served
@@ -14,8 +15,12 @@ def check(pairs: Pairs) -> Outcome:
     usual &= pairs.examine(_has_many_answers, usual).where(bool)
     # In a strict workload even a paraphrase needs its own answer.
     strict = pairs.is_strict(pairs.relation == Relation.LITTLE_SHARED)
-    likely = usual | strict | (pairs.relation == Relation.ON_A_COLLAPSED_ENTRY)
-    return Outcome(wrong=pairs.relation == Relation.UNRELATED, likely=likely)
+    usual |= pairs.relation == Relation.ON_A_COLLAPSED_ENTRY
+    # A search that finds the answer's source for both questions shows that they are related.
+    usual &= ~pairs.supports.where(lambda support: support == Support.HELD)
+    unrelated = pairs.relation == Relation.UNRELATED
+    may_be_lucky = unrelated & (pairs.luck > 0)
+    return Outcome(wrong=unrelated & ~may_be_lucky, likely=usual | strict | may_be_lucky)
 
 
 RULE = Rule(
