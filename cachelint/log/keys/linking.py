@@ -103,8 +103,11 @@ def _linked(keys: pl.DataFrame, source: LogSource) -> pl.DataFrame:
     if "timestamp" in source.columns:
         rows = rows.sort("timestamp", "request_id")
     rows = rows.with_row_index("row")
-    linked = link_origins(_with_named_answers(rows), "origin_id" in source.columns)
-    return linked.with_columns(rows["answer"])
+    # Numbers are joined in half the time of texts.
+    ids = pl.col("request_id", "response_id", "origin_id")
+    numbered = rows.with_columns(pl.when(ids.is_not_null()).then(ids.hash()))
+    linked = link_origins(_with_named_answers(numbered), "origin_id" in source.columns)
+    return linked.with_columns(rows)
 
 
 def _with_named_answers(rows: pl.DataFrame) -> pl.DataFrame:
