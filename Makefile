@@ -6,11 +6,13 @@ SAMPLE := @sample --labels @sample
 .PHONY: demo test lint install browser
 
 demo: install
-	mkdir -p out
-	$(BIN)/cachelint diversity @sample
-	$(BIN)/cachelint replay $(SAMPLE)
-	$(BIN)/cachelint overlap $(SAMPLE) --output out/overlap.png
-	$(BIN)/cachelint report $(SAMPLE) --output out/report.html
+	@mkdir -p out
+	@printf '\n1. A day of traffic, with a hit rate that looks good. Were the hits right?\n\n'
+	@$(BIN)/cachelint audit $(SAMPLE)
+	@printf '\n2. The same traffic through other policies. Which one mends it?\n\n'
+	@$(BIN)/cachelint replay $(SAMPLE)
+	@printf '\n3. All of it as one page, to send to the team.\n\n'
+	@$(BIN)/cachelint report $(SAMPLE) --output out/report.html
 
 test: lint browser
 	$(BIN)/pytest

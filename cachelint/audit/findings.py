@@ -35,6 +35,8 @@ class Finding:
 class Skipped:
     rule: str
     reason: str
+    missing_columns: tuple[str, ...] = ()
+    """Those that would let it run, where nothing else would."""
 
 
 def chosen_rules(select: Collection[str] = (), ignore: Collection[str] = ()) -> list[Rule]:

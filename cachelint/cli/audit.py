@@ -6,6 +6,7 @@ import typer
 
 from cachelint.cli.judge_options import JudgeOptions
 from cachelint.cli.log_options import LogOptions, SplitOption
+from cachelint.cli.next_command import NextCommands, VerboseOption
 from cachelint.cli.options import listed, option
 from cachelint.cli.output import (
     FormatOrMetrics,
@@ -44,6 +45,7 @@ def audit(
         int | None, option("--sample", "Read only about N hits, drawn evenly.", "N", min=1)
     ] = None,
     split_at: SplitOption = None,
+    verbose: VerboseOption = False,
     format: FormatOrMetricsOption = FormatOrMetrics.TABLE,
 ) -> None:
     """Which hits were wrong, and why?
@@ -90,7 +92,11 @@ def audit(
         write_whole(hits, content.getvalue())
     if entries:
         write_whole(entries, entries_file(entries_of(result.judgement), entries.suffix))
-    show(audit_view(result, log.command_line, by or ()), format)
+    # A finding that --fail-on names is shown like one that --select does.
+    named = [each.rule for each in result.findings if each.rule in listed(fail_on)]
+    selected = [rule for rule in listed(select) if rule not in listed(ignore)]
+    asked_for = dict.fromkeys(selected + named)
+    show(audit_view(result, NextCommands(log, judge), by or (), asked_for, verbose), format)
     if any(map(trips, result.findings)):
         raise typer.Exit(1)
     if unrun := [each for each in result.skipped if each.rule in listed(fail_on)]:

@@ -6,6 +6,7 @@ import typer
 
 from cachelint.cli.judge_options import JudgeOptions
 from cachelint.cli.log_options import LogOptions
+from cachelint.cli.next_command import NextCommands, VerboseOption
 from cachelint.cli.options import option, pairs, share
 from cachelint.cli.output import Format, FormatOption, show, warn
 from cachelint.cli.policy_options import (
@@ -82,6 +83,7 @@ def gate(
         Path | None, option("--summary", "Also write Markdown, for a job summary.", "FILE")
     ] = None,
     save_policy: SavePolicyOption = None,
+    verbose: VerboseOption = False,
     format: FormatOption = Format.TABLE,
 ) -> None:
     """May this change ship? Exits 0 if so, 1 if not, and 3 if it cannot tell.
@@ -139,13 +141,14 @@ def gate(
         result = result.with_empty_log(empty_log)
     if save_policy and result.as_replayed:
         save_policy_to(save_policy, result.as_replayed)
-    view = render.gate_view(result, is_saved=bool(save_policy))
+    commands = NextCommands(log, judge, limits.max_false_positive_rate, policies, [policy])
     if junit:
         write_whole(junit, render.junit(result))
     if summary:
-        write_whole(summary, as_markdown(view.blocks).encode())
+        in_full = render.gate_view(result, commands, bool(save_policy), verbose=True)
+        write_whole(summary, as_markdown(in_full.blocks).encode())
     if update_baseline and baseline and result.new_baseline:
         write_whole(baseline, result.new_baseline.to_bytes())
         warn(f"Wrote {baseline}")
-    show(view, format)
+    show(render.gate_view(result, commands, bool(save_policy), verbose), format)
     raise typer.Exit(_EXIT_CODES[result.outcome])

@@ -3,6 +3,7 @@ from typing import Annotated
 
 from cachelint.cli.judge_options import JudgeOptions
 from cachelint.cli.log_options import LogOptions
+from cachelint.cli.next_command import NextCommands, VerboseOption
 from cachelint.cli.options import option
 from cachelint.cli.output import Format, FormatOption, json_even_if_empty, show, warn
 from cachelint.cli.policy_options import BudgetOption, PolicyOptions, PriceOptions, SampleOption
@@ -18,6 +19,7 @@ def overlap(
         Path | None, option("--output", "Write the plot here.", "FILE.png|svg", "-o")
     ] = None,
     sample: SampleOption = None,
+    verbose: VerboseOption = False,
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Can any threshold separate right hits from wrong ones?
@@ -38,7 +40,8 @@ def overlap(
         result = overlap(
             source, chosen, judge.settings(), models, max_false_positive_rate, sample, prices
         )
-    show(overlap_view(result), format)
+    commands = NextCommands(log, judge, max_false_positive_rate, policies, chosen)
+    show(overlap_view(result, commands, verbose), format)
     if output:
         from cachelint.render.plots import overlap_plot
 

@@ -1,5 +1,6 @@
 from cachelint.cli.judge_options import JudgeOptions
 from cachelint.cli.log_options import LogOptions
+from cachelint.cli.next_command import NextCommands, VerboseOption
 from cachelint.cli.output import Format, FormatOption, json_even_if_empty, show
 from cachelint.cli.policy_options import (
     BudgetOption,
@@ -20,6 +21,7 @@ def replay(
     max_false_positive_rate: BudgetOption = 0.05,
     sample: SampleOption = None,
     save_policy: SavePolicyOption = None,
+    verbose: VerboseOption = False,
     format: FormatOption = Format.TABLE,
 ) -> None:
     """What would another policy have served? With no cache yet: is one worth it?
@@ -42,4 +44,5 @@ def replay(
         result = replay(source, chosen, judge.settings(), models, sample, prices)
     if save_policy:
         save_policy_to(save_policy, result.policies[0].as_replayed)
-    show(replay_view(result, max_false_positive_rate, is_saved=bool(save_policy)), format)
+    commands = NextCommands(log, judge, max_false_positive_rate, policies, chosen)
+    show(replay_view(result, max_false_positive_rate, commands, bool(save_policy), verbose), format)

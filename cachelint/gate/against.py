@@ -44,7 +44,10 @@ def against_checks(
             part = compare(group, unread_rows, confidence)
             if part.outcome(max_increase) == Outcome.FAILED:
                 name, detail = f"against, for model {model}", _figures(part, confidence)
-                checks.append(Check(name, Outcome.FAILED, detail, _difference(part), max_increase))
+                rise = _difference(part)
+                checks.append(
+                    Check(name, Outcome.FAILED, detail, rise, max_increase, is_of_one_group=True)
+                )
     return whole, checks
 
 

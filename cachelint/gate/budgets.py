@@ -1,7 +1,7 @@
 """Hold a replay to its budgets. The decision rests on the interval."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -10,6 +10,7 @@ from cachelint.common.percentages import percent, percent_range
 from cachelint.errors import InputError
 from cachelint.gate.check import Check, Outcome, passes_if
 from cachelint.gate.evidence import what_would_settle
+from cachelint.judge.rate_words import rate_in_words
 from cachelint.judge.rates import Rate, clopper_pearson, rate_of, rates_by
 from cachelint.replay.replay import Served
 
@@ -67,7 +68,7 @@ class Verdicts:
 
     def named_budgets(self, budgets: Budgets) -> list[Check]:
         return [
-            self._false_positives(budget, kind, group)
+            replace(self._false_positives(budget, kind, group), is_asked_for=True)
             for (kind, group), budget in self._named(budgets).items()
         ]
 
@@ -96,7 +97,7 @@ class Verdicts:
                 name, Outcome.UNDECIDED, "Nothing was served, so there is no rate.", None, budget
             )
         detail = (
-            f"{percent(rate.false_positive_rate)} of {rate.hits:,} hits "
+            f"{rate_in_words(rate).capitalize()} of {rate.hits:,} hits "
             f"(95% interval {percent_range(rate.interval)}; basis: {rate.basis}), "
             f"against a budget of {percent(budget)}."
         )
@@ -105,7 +106,8 @@ class Verdicts:
             detail += f" The {self.unread:,} rows that were not read could change that. Mend them."
         elif outcome == Outcome.UNDECIDED:
             detail += f" {self._what_would_settle(hits, rate, budget)}"
-        return Check(name, outcome, detail, rate.false_positive_rate, budget)
+        share = rate.false_positive_rate
+        return Check(name, outcome, detail, share, budget, is_of_one_group=bool(kind))
 
     def _what_would_settle(self, hits: pl.DataFrame, rate: Rate, budget: float) -> str:
         """Nobody can label a request that is not in the log."""

@@ -23,6 +23,10 @@ class Check:
     budget: float | None = None
     ids: list[str] = field(default_factory=list)
     """The requests or golden cases at fault."""
+    is_of_one_group: bool = False
+    """Of one model's or one workload's hits."""
+    is_asked_for: bool = False
+    """By --budget."""
 
 
 def worst(checks: Iterable[Check]) -> Outcome:

@@ -45,6 +45,7 @@ class Gate:
     as_replayed: Policy | None = None
     """What --save-policy writes."""
     borrowed_templates: bool = False
+    skipped_rules: tuple[str, ...] = ()
 
     @property
     def outcome(self) -> Outcome:
@@ -123,4 +124,5 @@ def gate(
         change,
         as_replayed(policy, judge.traffic),
         borrows_templates(policy),
+        tuple(served.judgement.skipped),
     )

@@ -1,13 +1,22 @@
 """A false-positive rate is never shown without its interval and its basis."""
 
+from collections.abc import Iterable
 from typing import Any
 
-from cachelint.common.percentages import percent, percent_range
+from cachelint.common.percentages import percent_range
+from cachelint.judge.rate_words import (
+    ESTIMATE_MARK,
+    is_estimate,
+    is_unknown,
+    rate_figure,
+    rate_in_words,
+)
 from cachelint.judge.rates import Rate
-from cachelint.render.view import Cell, Span, Table
+from cachelint.render.view import Cell, Span, Table, Tone
 from cachelint.render.words import counted, listing, number
 
 RATE_HEADERS = ["false\npositives", "95%\ninterval"]
+_ALARMING_RATE = 0.05
 _BASES = {
     "label": "labels",
     "identical": "identical requests",
@@ -20,14 +29,34 @@ _BASES = {
 
 
 def rate_cells(rate: Rate) -> list[Cell]:
-    share = percent(rate.false_positive_rate)
-    return [Span(share, "bad" if rate.at_least > 0.05 else "plain"), percent_range(rate.interval)]
+    tone: Tone = "bad" if rate.at_least > _ALARMING_RATE else "plain"
+    return [Span(rate_figure(rate), tone), percent_range(rate.interval)]
+
+
+def wrong_cell(rate: Rate) -> str:
+    return (ESTIMATE_MARK if rate.estimated_wrong else "") + number(rate.wrong)
+
+
+def wrong_count(rate: Rate) -> str:
+    """For a sentence."""
+    return f"an estimated {rate.wrong:,}" if rate.estimated_wrong else f"{rate.wrong:,}"
+
+
+def marks_sentence(rates: Iterable[Rate], has_estimates: bool = False) -> str:
+    """What the marks in a table of these rates mean, or nothing."""
+    undecided = [rate for rate in rates if rate.undecided]
+    meanings = []
+    if has_estimates or any(rate.estimated_wrong or is_estimate(rate) for rate in undecided):
+        meanings.append("~ is an estimate")
+    if any(map(is_unknown, undecided)):
+        meanings.append("? is unknown")
+    return f"{'; '.join(meanings)}." if meanings else ""
 
 
 def rate_phrase(rate: Rate) -> str:
+    figure = "unknown" if is_unknown(rate) else rate_in_words(rate)
     return (
-        f"{percent(rate.false_positive_rate)} (95% interval {percent_range(rate.interval)}; "
-        f"basis: {basis_phrase(rate.basis)})"
+        f"{figure} (95% interval {percent_range(rate.interval)}; basis: {basis_phrase(rate.basis)})"
     )
 
 
@@ -50,16 +79,12 @@ def rate_keys(rate: Rate) -> dict[str, Any]:
 
 
 def rates_table(name: str, rates: dict[str | None, Rate], rows: int) -> Table:
-    hidden = max(0, len(rates) - rows)
+    def cells(group: str | None, rate: Rate) -> list[Cell]:
+        counts = [number(rate.hits), wrong_cell(rate), number(rate.correct), number(rate.unsure)]
+        return [group or "(none)", *counts, *rate_cells(rate)]
+
     return Table(
         [name, "hits", "wrong", "correct", "unsure", *RATE_HEADERS],
-        [
-            [
-                group or "(none)",
-                *map(number, (rate.hits, rate.wrong, rate.correct, rate.unsure)),
-                *rate_cells(rate),
-            ]
-            for group, rate in list(rates.items())[:rows]
-        ],
-        f"The first {rows} of {len(rates):,}" if hidden else "",
+        [cells(group, rate) for group, rate in list(rates.items())[:rows]],
+        f"The first {rows} of {len(rates):,}" if len(rates) > rows else "",
     )

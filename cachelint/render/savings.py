@@ -3,6 +3,7 @@
 from typing import Any
 
 from cachelint.common.percentages import percent
+from cachelint.judge.rate_words import is_unknown
 from cachelint.render.rates import rate_phrase
 from cachelint.render.words import counted, dollars
 from cachelint.replay.advice import Advice
@@ -83,4 +84,6 @@ def _outlook(result: PolicyResult) -> str:
     )
     if figures.rate.unsure > figures.rate.hits / 2:
         return f"{outlook}, if the {counted(figures.rate.unsure, 'unsure hit')} are right."
+    if is_unknown(figures.rate):
+        return f"{outlook}, but how many of those hits would be wrong is unknown."
     return f"{outlook}, at a false-positive rate of {rate_phrase(figures.rate)}."

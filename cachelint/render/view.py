@@ -3,13 +3,24 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from types import MappingProxyType
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol
 
 Tone = Literal["plain", "bad", "warn", "good", "dim", "strong", "removed", "added"]
 
 
 NextCommand = Callable[..., str]
 """From a command's name and arguments to the line that runs it on the same log."""
+
+
+class NextCommandWithPolicy(Protocol):
+    def __call__(
+        self,
+        command: str,
+        *arguments: str,
+        policy: str | None = None,
+        threshold: float | None = None,
+    ) -> str:
+        """`policy` is the name of one that the result has, and `threshold` replaces its own."""
 
 
 class Span(NamedTuple):

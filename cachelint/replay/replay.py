@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from cachelint.judge.fit import ESTIMATED_BASES
 from cachelint.judge.judge import CORRECT, UNSURE, WRONG, Judge, Judgement
 from cachelint.judge.rates import Rate, rate_of
 from cachelint.judge.settings import AuditSettings
@@ -43,6 +44,8 @@ class Figures:
     """Requests that `raw` serves, perhaps correctly, and this policy does not."""
     wrong_hits_removed: int
     savings: Savings
+    change_is_estimate: bool = False
+    """Only an estimate says that some of the hits removed were wrong, or those lost correct."""
 
     @property
     def saved_usd(self) -> float | None:
@@ -78,6 +81,7 @@ class Replay:
     not_replayed: int
     """Requests with no body."""
     before_sample: int
+    skipped_rules: tuple[str, ...] = ()
 
 
 def replay(
@@ -107,7 +111,9 @@ def replay_traffic(
     coverage = judge.traffic.coverage
     results = []
     for run in runs:
-        requests = run.requests.with_columns(raw_verdict=baseline.requests["verdict"])
+        requests = run.requests.with_columns(
+            raw_verdict=baseline.requests["verdict"], raw_basis=baseline.requests["basis"]
+        )
         groups = requests.sort("model").partition_by("model", as_dict=True)
         results.append(
             PolicyResult(
@@ -119,7 +125,13 @@ def replay_traffic(
             )
         )
     with_bodies = len(replayable(judge.traffic))
-    return Replay(coverage, results, coverage.requests - with_bodies, with_bodies - len(rows))
+    return Replay(
+        coverage,
+        results,
+        not_replayed=coverage.requests - with_bodies,
+        before_sample=with_bodies - len(rows),
+        skipped_rules=tuple(baseline.judgement.skipped),
+    )
 
 
 def serve(
@@ -157,12 +169,14 @@ def _raw_beside(policy: Policy) -> Policy:
 
 def _figures(requests: pl.DataFrame, costs: Costs, coverage: Coverage) -> Figures:
     ours, raw = pl.col("verdict"), pl.col("raw_verdict")
+    by_estimate = pl.col("raw_basis").is_in(ESTIMATED_BASES) & (raw != UNSURE)
     agreement = (pl.col("served") == pl.col("cache_hit")).mean()
     counts = requests.select(
         agreement_with_log=pl.lit(None) if coverage.uncached else agreement,
         correct_hits_lost=((raw == CORRECT) & ours.ne_missing(CORRECT)).sum(),
         unsure_hits_lost=((raw == UNSURE) & ~pl.col("served")).sum(),
         wrong_hits_removed=((raw == WRONG) & ours.ne_missing(WRONG)).sum(),
+        change_is_estimate=(by_estimate & ours.ne_missing(raw)).any(),
     )
     hits = requests.filter("served").with_columns(hit="row")
     savings = costs.savings(requests["row"], hits)

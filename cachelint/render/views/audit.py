@@ -1,16 +1,25 @@
 """The view of `audit`."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, fields
 
 from cachelint.audit.audit import Audit
+from cachelint.audit.causes import Cause, causes_of
 from cachelint.audit.findings import Finding
 from cachelint.judge.rule import Severity
 from cachelint.log.workloads import Workload
-from cachelint.render.rates import beside_the_rate, rate_keys, rate_phrase, rates_table
-from cachelint.render.view import Block, Lines, NextCommand, Paragraph, Span, Table, Tone, View
+from cachelint.render.rates import marks_sentence, rate_keys, rates_table
+from cachelint.render.view import Block, Cell, NextCommand, Paragraph, Span, Table, Tone, View
 from cachelint.render.views.audit_metrics import audit_metrics
 from cachelint.render.views.audit_split import split_keys, split_sentence, split_table
+from cachelint.render.views.audit_verdict import (
+    audit_sentence,
+    cause_blocks,
+    other_findings_blocks,
+    unchecked_sentence,
+    verdict_line,
+)
+from cachelint.render.views.closing import Note, next_blocks, note_blocks
 from cachelint.render.words import (
     counted,
     coverage_keys,
@@ -27,41 +36,43 @@ SEVERITY_TONES: dict[Severity, Tone] = {
     Severity.WARNING: "warn",
     Severity.NOTE: "dim",
 }
+_MODELS_ON_A_SCREEN = 6
 _ROWS = 12
+_DECIMALS = {"median latency_ms": 0, "mean cost_usd": 6}
+_ROWS_ASKED_FOR = 1000
 
 
-def audit_view(result: Audit, next_command: NextCommand, by: Sequence[str] = ()) -> View:
-    blocks: list[Block] = [coverage_line(result.coverage), None]
-    if result.split:
-        blocks += [split_table(result.split), None]
-    for name in shown_breakdowns(result, by):
-        blocks += [rates_table(name, result.breakdowns[name], 1000 if name in by else _ROWS), None]
-    for table in context_tables(result):
-        blocks += [table, None]
-    for finding in result.findings:
-        blocks += [*_finding_blocks(finding), None]
+def audit_view(
+    result: Audit,
+    next_command: NextCommand,
+    by: Sequence[str] = (),
+    rules_asked_for: Collection[str] = (),
+    verbose: bool = False,
+) -> View:
+    """The tables of `by` and the findings of `rules_asked_for` are shown in full."""
+    causes = causes_of(result.judgement)
     notes = unchecked_notes(result)
-    blocks += [Paragraph(Span(note, "dim")) for note in (*skipped_notes(result), *notes)]
-    blocks += [None, Paragraph(Span(audit_sentence(result), "strong"))]
+    blocks: list[Block] = [verdict_line(result)]
     if result.split:
         blocks.append(Paragraph(Span(split_sentence(result.split), "strong")))
-    if example := next((each.examples[0] for each in result.findings if each.wrong_hits), None):
-        blocks += [
-            Paragraph("See one beside its origin, and measure the fix, with"),
-            Lines([[f"  {next_command('explain', example)}"], [f"  {next_command('replay')}"]]),
-        ]
+    blocks += [coverage_line(result.coverage), None]
+    for table in _tables(result, by, verbose):
+        blocks += [table, None]
+    blocks += _findings_blocks(result, causes, rules_asked_for, verbose)
+    blocks += _closing_notes(result, verbose)
+    blocks += _next_step(result, causes, next_command)
 
+    hit_rate = result.coverage.hits / result.coverage.requests
     findings = [asdict(finding) for finding in result.findings]
     document = coverage_keys(result.coverage) | rate_keys(result.rate)
     document |= {
-        "error_rate": (result.rate.false_positive_rate or 0)
-        * result.coverage.hits
-        / result.coverage.requests,
+        "error_rate": (result.rate.false_positive_rate or 0) * hit_rate,
         "hits_in_window": result.coverage.hits,
         "weight": result.coverage.hits / result.rate.hits,
         "summary": audit_sentence(result),
         "findings": findings,
-        "skipped": [asdict(each) for each in result.skipped],
+        "causes": [asdict(cause) for cause in causes],
+        "skipped": [{"rule": each.rule, "reason": each.reason} for each in result.skipped],
         "unknown_origins": result.unknown_origins,
         "missing_bodies": result.missing_bodies,
         "past_model_budget": result.rate.past_budget,
@@ -84,6 +95,69 @@ def audit_view(result: Audit, next_command: NextCommand, by: Sequence[str] = ())
     return View(blocks, document, findings, header, warnings, audit_metrics(result, by))
 
 
+def _tables(result: Audit, by: Sequence[str], verbose: bool) -> list[Table]:
+    tables = [split_table(result.split)] if result.split else []
+    if verbose:
+        names, rows = shown_breakdowns(result, by), _ROWS
+    else:
+        # A table that was asked for takes the place of the one by model.
+        names, rows = list(dict.fromkeys(by)), _MODELS_ON_A_SCREEN
+        if not (names or tables):
+            names = ["model"]
+    for name in names:
+        most = _ROWS_ASKED_FOR if name in by else rows
+        tables.append(rates_table(name, result.breakdowns[name], most))
+    return tables + context_tables(result) if verbose else tables
+
+
+def _findings_blocks(
+    result: Audit, causes: list[Cause], asked_for: Collection[str], verbose: bool
+) -> list[Block]:
+    in_full = [each for each in result.findings if verbose or each.rule in asked_for]
+    named = [cause.rule for cause in causes] + [finding.rule for finding in in_full]
+    blocks = [*cause_blocks(result, causes), *other_findings_blocks(result, named)]
+    if blocks:
+        blocks.append(None)
+    if in_full and causes:
+        blocks.append(Paragraph(Span("Findings, of which a hit can have several", "strong")))
+    for finding in in_full:
+        blocks += [*_finding_blocks(finding), None]
+
+    skipped = {each.rule: each.reason for each in result.skipped}
+    for rule in asked_for:
+        if rule in skipped:
+            blocks.append(Paragraph(Span(f"{rule} could not be checked: {skipped[rule]}.", "warn")))
+        elif rule not in named:
+            blocks.append(Paragraph(f"{rule} found nothing."))
+    return blocks
+
+
+def _closing_notes(result: Audit, verbose: bool) -> list[Block]:
+    marks = marks_sentence(result.breakdowns["model"].values())
+    if verbose:
+        texts = [marks, *skipped_notes(result), *unchecked_notes(result)]
+        return note_blocks([Note(text) for text in texts if text], verbose, "")
+    briefs = [marks, unchecked_sentence(result)]
+    if result.findings_hidden:
+        briefs.append(f"--select or --ignore hides {counted(result.findings_hidden, 'finding')}.")
+    return note_blocks([Note(text, text) for text in briefs], verbose, "the details")
+
+
+def _next_step(result: Audit, causes: list[Cause], next_command: NextCommand) -> list[Block]:
+    rate = result.rate
+    if rate.wrong > rate.estimated_wrong:
+        commands = next_command("explain", causes[0].example), next_command("replay")
+        return next_blocks("see a wrong hit beside its origin, and measure a fix", *commands)
+    if causes:
+        commands = next_command("explain", causes[0].example), next_command("label")
+        return next_blocks("see one of these hits, and label a sample to be sure", *commands)
+    if result.missing_bodies or result.unknown_origins:
+        return next_blocks("see what the log lacks", next_command("inspect"))
+    if rate.undecided:
+        return next_blocks("label a sample to be sure", next_command("label"))
+    return next_blocks("see whether another policy would serve more", next_command("replay"))
+
+
 def _workload_keys(workload: Workload) -> dict[str, object]:
     gaps = {stored_name(gap): role for gap, role in workload.roles.items()}
     return {"id": workload.id, "name": workload.name, "requests": workload.requests, "gaps": gaps}
@@ -99,98 +173,51 @@ def shown_breakdowns(result: Audit, by: Sequence[str] = ()) -> list[str]:
     ]
 
 
-def audit_sentence(result: Audit) -> str:
-    rate = result.rate
-    hits = counted(rate.hits, "hit" if rate.hits == result.coverage.hits else "sampled hit")
-    if rate.wrong:
-        also = beside_the_rate(rate)
-        were = "were wrong" if not rate.estimated_wrong else "are estimated to be wrong"
-        verdict = f"{rate.wrong:,} of {hits} {were}{f', with {also}' if also else ''}"
-        if 0 < rate.estimated_wrong < rate.wrong:
-            verdict += f" ({rate.wrong - rate.estimated_wrong:,} for certain)"
-        verdict += f", and {rate.unsure:,} more are unsure." if rate.unsure else "."
-    elif rate.unsure:
-        verdict = (
-            f"No wrong hit was found, but {rate.unsure:,} of {hits} are unsure, so this is "
-            "no all-clear."
-        )
-    elif rate.undecided:
-        verdict = (
-            f"No wrong hit was found among {hits}, but for {rate.undecided:,} that is an estimate."
-        )
-    else:
-        verdict = f"No wrong hit was found among {hits}."
-    return f"{verdict} False-positive rate: {rate_phrase(rate)}."
-
-
 def finding_scale(finding: Finding) -> str:
-    parts = [
-        counted(finding.hits, "wrong hit" if finding.wrong_hits == finding.hits > 0 else "hit")
-    ]
-    parts += [counted(finding.tenants, "tenant")] if finding.tenants else []
-    parts += [f"since {minute(finding.first_seen)} UTC"] if finding.first_seen else []
+    all_are_wrong = finding.wrong_hits == finding.hits > 0
+    parts = [counted(finding.hits, "wrong hit" if all_are_wrong else "hit")]
+    if finding.tenants:
+        parts.append(counted(finding.tenants, "tenant"))
+    if finding.first_seen:
+        parts.append(f"since {minute(finding.first_seen)} UTC")
     return ", ".join(parts)
 
 
 def _finding_blocks(finding: Finding) -> list[Block]:
     tone = SEVERITY_TONES[finding.severity]
-    see = f"In {listing(finding.models)}; see" if finding.models else "See"
-    where = f"{see} {', '.join(finding.examples)}."
-    return [
-        Paragraph(
-            Span(finding.severity, tone),
-            " ",
-            Span(finding.rule, "strong"),
-            f": {finding_scale(finding)}",
-        ),
+    name = Span(finding.rule, "strong")
+    blocks: list[Block] = [
+        Paragraph(Span(finding.severity, tone), " ", name, f": {finding_scale(finding)}"),
         Paragraph(f"{finding.summary} {finding.detail}".strip(), indent=2),
-        *([Paragraph(Span(where, "dim"), indent=2)] if finding.examples else []),
-        Paragraph(f"Fix: {finding.fix}", indent=2),
     ]
+    if finding.examples:
+        see = f"In {listing(finding.models)}; see" if finding.models else "See"
+        blocks.append(Paragraph(Span(f"{see} {', '.join(finding.examples)}.", "dim"), indent=2))
+    return [*blocks, Paragraph(f"Fix: {finding.fix}", indent=2)]
 
 
 def context_tables(result: Audit) -> list[Table]:
     tables = []
     if result.comparisons:
-        decimals = {"median latency_ms": 0, "mean cost_usd": 6}
-        tables.append(
-            Table(
-                ["answers", "cached", "fresh"],
-                [
-                    [
-                        each.measure,
-                        *(
-                            number(value, decimals.get(each.measure, 3))
-                            for value in (each.cached, each.fresh)
-                        ),
-                    ]
-                    for each in result.comparisons
-                ],
-            )
-        )
+        rows: list[list[Cell]] = []
+        for each in result.comparisons:
+            decimals = _DECIMALS.get(each.measure, 3)
+            rows.append([each.measure, number(each.cached, decimals), number(each.fresh, decimals)])
+        tables.append(Table(["answers", "cached", "fresh"], rows))
     if result.miss_reasons:
-        reasons = list(result.miss_reasons.items())[:_ROWS]
-        tables.append(
-            Table(
-                ["miss reason", "misses"],
-                [[name or "(none)", number(count)] for name, count in reasons],
-            )
-        )
+        rows = [[name or "(none)", number(count)] for name, count in result.miss_reasons.items()]
+        title = f"The first {_ROWS} of {len(rows):,}" if len(rows) > _ROWS else ""
+        tables.append(Table(["miss reason", "misses"], rows[:_ROWS], title))
     return tables
 
 
 def skipped_notes(result: Audit) -> list[str]:
-    column = "log the column "
     for_a_column = [
-        f"{each.rule} ({each.reason.removeprefix(column)})"
+        f"{each.rule} ({' and '.join(each.missing_columns)})"
         for each in result.skipped
-        if each.reason.startswith(column)
+        if each.missing_columns
     ]
-    others = [
-        f"{each.rule} ({each.reason})"
-        for each in result.skipped
-        if not each.reason.startswith(column)
-    ]
+    others = [f"{each.rule} ({each.reason})" for each in result.skipped if not each.missing_columns]
     lists = {"Skipped until a column is logged": for_a_column, "Skipped": others}
     return [f"{title}: {', '.join(rules)}." for title, rules in lists.items() if rules]
 

@@ -6,7 +6,7 @@ from cachelint.audit.split import Period, Split
 from cachelint.common.percentages import NOTHING
 from cachelint.judge.rates import Rate
 from cachelint.log.window import show_time
-from cachelint.render.rates import RATE_HEADERS, rate_cells, rate_keys
+from cachelint.render.rates import RATE_HEADERS, rate_cells, rate_keys, wrong_count
 from cachelint.render.view import Cell, Table
 from cachelint.render.words import counted, number
 
@@ -22,7 +22,10 @@ def split_table(split: Split) -> Table:
     ]
     rows.append(["all", *_cells(split.before.rate), *_cells(split.after.rate)])
     headers = ["model", "hits\nbefore", *RATE_HEADERS, "hits\nafter", *RATE_HEADERS]
-    return Table(headers, rows, f"Before and after {show_time(split.at)}")
+    title = f"Before and after {show_time(split.at)}"
+    if len(before | after) > _MODELS_SHOWN:
+        title += f": the first {_MODELS_SHOWN} of {len(before | after):,} models"
+    return Table(headers, rows, title)
 
 
 def _cells(rate: Rate | None) -> list[Cell]:
@@ -42,8 +45,8 @@ def split_sentence(split: Split) -> str:
     else:
         change = "The intervals overlap, so no change in the false-positive rate is shown."
     sentence = (
-        f"Before {moment}, {before.wrong:,} of {counted(before.hits, 'hit')} were wrong; "
-        f"after it, {after.wrong:,} of {after.hits:,}, with {after.unsure:,} unsure. {change}"
+        f"Before {moment}, {wrong_count(before)} of {counted(before.hits, 'hit')} were wrong; "
+        f"after it, {wrong_count(after)} of {after.hits:,}, with {after.unsure:,} unsure. {change}"
     )
     if old := split.wrong_from_old_entries:
         sentence += (
