@@ -102,11 +102,11 @@ def gate(
         return Gate(policy.name, of_cases).with_empty_log(error)
     judge = Judge(traffic, settings, models)
     costs = Costs(judge, prices)
-    served = serve(policy, judge, rows)
+    served = serve(policy, judge, rows, estimate=True)
     verdicts = Verdicts(served, unread_rows(served))
     change = None
     if against:
-        before = serve(against, judge, rows)
+        before = serve(against, judge, rows, estimate=True)
         comparison, checks = against_checks(served, before, verdicts.unread, budgets.max_increase)
         checks += [*verdicts.named_budgets(budgets), *verdicts.other_checks(budgets)]
         change = Change(policy, against, comparison)

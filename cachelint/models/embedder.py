@@ -1,4 +1,4 @@
-"""Sentence embeddings. Each distinct token sequence is embedded once, ever."""
+"""Sentence embeddings. Each distinct token sequence is embedded once in a precision, ever."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -6,13 +6,14 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from cachelint.common.progress import Progress
-from cachelint.models.hub import find_model, first_module
+from cachelint.models.encoder import Encoder, Tokenised
+from cachelint.models.encoder import Vectors as Vectors
+from cachelint.models.hub import find_model
+from cachelint.models.plain_layout import plain_layout
+from cachelint.models.precision import Precision, fastest_precision
 from cachelint.models.store import Store, store_key
-
-Vectors = NDArray[np.float32]
 
 ROUNDING = 1e-6
 """Below this, float32 similarities differ by the order of their sums alone, and count as equal."""
@@ -26,99 +27,108 @@ class Embedder:
     def __init__(self, name: str, store: Store, progress: Progress) -> None:
         self.name = name
         self._files = find_model(name)
+        self._layout = plain_layout(self._files.folder)
         self._store = store
         self._progress = progress
 
-    def embed(self, texts: Sequence[str]) -> Vectors:
+    @property
+    def estimates_in(self) -> Precision:
+        return fastest_precision() if self._layout else Precision.FLOAT32
+
+    def estimate(self, texts: Sequence[str]) -> Vectors:
+        """As `embed`, but in bfloat16 where that is faster."""
+        return self.embed(texts, self.estimates_in)
+
+    def embed(self, texts: Sequence[str], precision: Precision = Precision.FLOAT32) -> Vectors:
         """Unit vectors, one row a text. The model is loaded only if one is not in the store."""
-        key_of_text = {text: self._key(b"text", text.encode()) for text in texts}
-        # A text points to its token sequence, and that to the vector.
-        sequence_of = self._store.get(key_of_text.values())
-        vectors = self._store.get(set(sequence_of.values()))
-        new = [text for text, key in key_of_text.items() if sequence_of.get(key) not in vectors]
-        if new:
-            examples: dict[bytes, tuple[str, int]] = {}
-            for text, seen, tokens in self._tokenise(new):
-                sequence = sequence_of[key_of_text[text]] = self._key(b"tokens", tokens.tobytes())
-                examples.setdefault(sequence, (seen, len(tokens)))
-            self._store.put({key_of_text[text]: sequence_of[key_of_text[text]] for text in new})
-            vectors |= self._store.get(examples.keys() - vectors.keys())
-            vectors |= self._compute(
-                {key: each for key, each in examples.items() if key not in vectors}
-            )
-        joined = b"".join([vectors[sequence_of[key_of_text[text]]] for text in texts])
+        vectors = self.stored(texts, precision)
+        if new := [text for text in dict.fromkeys(texts) if text not in vectors]:
+            vectors |= self._embed_new(new, precision)
+        joined = b"".join([vectors[text] for text in texts])
         return np.frombuffer(joined, np.float32).reshape(len(texts), -1 if texts else 0)
 
-    def _key(self, kind: bytes, content: bytes) -> bytes:
-        return store_key(self._files.revision, kind + content)
+    def stored(self, texts: Sequence[str], precision: Precision) -> dict[str, bytes]:
+        """In the store a text points to its token sequence, and that to a vector a precision."""
+        text_of = {self._text_key(text): text for text in texts}
+        keys = {
+            text_of[text_key]: _vector_key(sequence, precision)
+            for text_key, sequence in self._store.get(text_of).items()
+        }
+        vectors = self._store.get(set(keys.values()))
+        return {text: vectors[key] for text, key in keys.items() if key in vectors}
+
+    def _embed_new(self, texts: list[str], precision: Precision) -> dict[str, bytes]:
+        sequences: dict[bytes, bytes] = {}
+        keys: dict[str, bytes] = {}
+        examples: dict[bytes, Tokenised] = {}
+        for text, seen in self._tokenise(texts):
+            sequence = store_key(self._files.revision, b"tokens" + seen.tokens.tobytes())
+            sequences[self._text_key(text)] = sequence
+            keys[text] = _vector_key(sequence, precision)
+            examples.setdefault(keys[text], seen)
+        self._store.put(sequences)
+        vectors = self._store.get(examples)
+        missing = {key: each for key, each in examples.items() if key not in vectors}
+        vectors |= self._compute(missing, precision)
+        return {text: vectors[key] for text, key in keys.items()}
+
+    def _text_key(self, text: str) -> bytes:
+        return store_key(self._files.revision, b"text" + text.encode())
 
     @cached_property
-    def _model(self) -> Any:
+    def _encoder(self) -> Encoder:
         with self._progress(f"Loading {self.name}", None):
-            from cachelint.models import inference
+            from cachelint.models.inference import loading
+            from cachelint.models.library_encoder import LibraryEncoder
+            from cachelint.models.plain_encoder import PlainEncoder
 
-            with inference.loading(self.name):
-                from sentence_transformers import SentenceTransformer
+            with loading(self.name):
+                if self._layout:
+                    return PlainEncoder(self._layout)
+                return LibraryEncoder(self._files.folder)
 
-                model = SentenceTransformer(
-                    str(self._files.folder), device="cpu", local_files_only=True
-                )
-                return inference.prepare(model)
-
-    def _features(self, texts: list[str]) -> dict[str, Any]:
-        prompt = self._model.prompts.get(self._model.default_prompt_name) or None
-        return dict(self._model.preprocess(texts, prompt=prompt))
-
-    def _tokenise(self, texts: list[str]) -> Iterator[tuple[str, str, NDArray[np.int64]]]:
-        """Each text, the start of it that fills the model's window, and the tokens of that."""
-        _, is_static = first_module(self._files.folder)
-        if is_static:
-            # It has no window, and gives a batch's tokens as one row.
-            yield from ((text, text, self._features([text])["input_ids"].numpy()) for text in texts)
+    def _tokenise(self, texts: list[str]) -> Iterator[tuple[str, Tokenised]]:
+        """Each text, and the start of it that fills the model's window."""
+        window = self._encoder.window
+        if window is None:
+            yield from zip(texts, map(Tokenised, texts, self._encoder.tokens(texts)), strict=True)
             return
-        window = self._model.max_seq_length
         waiting = defaultdict(list, {window * _CHARACTERS_PER_TOKEN: sorted(texts, key=len)})
         while waiting:
             length, group = waiting.popitem()
             for start in range(0, len(group), _TEXTS_TOKENISED_AT_ONCE):
                 chunk = group[start : start + _TEXTS_TOKENISED_AT_ONCE]
                 heads = [_head(text, length) for text in chunk]
-                features = self._features(heads)
-                ids, masks = features["input_ids"].numpy(), features["attention_mask"].numpy()
-                for text, head, row, mask in zip(chunk, heads, ids, masks, strict=True):
-                    tokens = row[mask == 1]
+                for text, head, tokens in zip(
+                    chunk, heads, self._encoder.tokens(heads), strict=True
+                ):
                     if len(tokens) < window and len(head) < len(text):
                         waiting[4 * length].append(text)
                     else:
-                        yield text, head, tokens
+                        yield text, Tokenised(head, tokens)
 
-    def _compute(self, examples: dict[bytes, tuple[str, int]]) -> dict[bytes, bytes]:
-        import torch
-
+    def _compute(
+        self, examples: dict[bytes, Tokenised], precision: Precision
+    ) -> dict[bytes, bytes]:
         from cachelint.models.inference import batches
 
         keys = list(examples)
-        lengths = [length for _, length in examples.values()]
+        lengths = [len(each.tokens) for each in examples.values()]
         computed: dict[bytes, bytes] = {}
-        description = f"Embedding {len(keys):,} texts"
-        with self._progress(description, sum(lengths)) as advance, torch.inference_mode():
+        with self._progress(f"Embedding {len(keys):,} texts", sum(lengths)) as advance:
             for batch in batches(lengths, _TOKENS_PER_BATCH):
-                features = {
-                    name: value.to(self._model.device) if torch.is_tensor(value) else value
-                    for name, value in self._features(
-                        [examples[keys[at]][0] for at in batch]
-                    ).items()
-                }
-                vectors = torch.nn.functional.normalize(self._model(features)["sentence_embedding"])
-                fresh = {
-                    keys[at]: row.tobytes()
-                    for at, row in zip(batch, vectors.cpu().numpy(), strict=True)
-                }
+                vectors = self._encoder.vectors([examples[keys[at]] for at in batch], precision)
+                fresh = {keys[at]: row.tobytes() for at, row in zip(batch, vectors, strict=True)}
                 # Stored batch by batch, so that an interrupted run keeps its work.
                 self._store.put(fresh)
                 computed |= fresh
                 advance(sum(lengths[at] for at in batch))
         return computed
+
+
+def _vector_key(sequence: bytes, precision: Precision) -> bytes:
+    """An estimate's key names its precision, so it is never taken for a float32 vector."""
+    return sequence if precision is Precision.FLOAT32 else sequence + precision.encode()
 
 
 def unit_rows(rows: Any) -> Vectors:

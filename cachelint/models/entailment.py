@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from cachelint.common.progress import Progress
 from cachelint.models.hub import find_model
+from cachelint.models.precision import Precision
 from cachelint.models.store import Store, store_key
 
 OUTCOMES = ("entailment", "neutral", "contradiction")
@@ -41,9 +42,12 @@ class Entailment:
             with inference.loading(self.name):
                 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
+                inference.silence_transformers()
                 folder = self._files.folder
                 model = AutoModelForSequenceClassification.from_pretrained(folder)
-                return AutoTokenizer.from_pretrained(folder), inference.prepare(model)
+                return AutoTokenizer.from_pretrained(folder), inference.prepare(
+                    model, Precision.FLOAT32
+                )
 
     def _compute(self, pairs: dict[bytes, tuple[str, str]]) -> dict[bytes, bytes]:
         import torch

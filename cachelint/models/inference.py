@@ -1,47 +1,62 @@
-"""Running a transformer quickly, in float32. The only module beside the models that loads torch."""
+"""Running a transformer quickly. Importing this loads torch."""
 
 import os
 import platform
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import torch
 
 from cachelint.errors import InputError, first_line
+from cachelint.models.precision import Precision
 
 os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
 
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+_GPU_TOKENS_PER_BATCH = 16_384
+_HAS_ONEDNN = (
+    DEVICE == "cpu"
+    and platform.machine() in ("x86_64", "AMD64")
+    and torch.backends.mkldnn.is_available()
+)
 
-class _OneDnnLinear(torch.nn.Module):  # type: ignore[misc]
-    """The same product through oneDNN, which unlike MKL uses AVX-512 on AMD processors too."""
 
-    def __init__(self, layer: Any) -> None:
+class _Linear(torch.nn.Module):  # type: ignore[misc]
+    def __init__(self, layer: Any, precision: Precision) -> None:
         super().__init__()
-        self.packed = layer.weight.detach().to_mkldnn()
-        self.offset = None if layer.bias is None else layer.bias.detach().to_mkldnn()
+        bias = torch.zeros(layer.out_features) if layer.bias is None else layer.bias
+        self.forward = linear(layer.weight.detach(), bias.detach(), precision)
         # Some architectures look at the weight's type.
         self.weight = layer.weight.detach()[:0].clone()
 
-    def forward(self, values: Any) -> Any:
-        return torch.nn.functional.linear(values.to_mkldnn(), self.packed, self.offset).to_dense()
+
+def linear(weight: Any, bias: Any, precision: Precision) -> Callable[[Any], Any]:
+    """A layer's matrix product, in that precision."""
+    number_type = getattr(torch, precision)
+    weight, bias = weight.to(number_type), bias.to(number_type)
+    product = torch.nn.functional.linear
+    if precision is Precision.FLOAT32 and _HAS_ONEDNN:
+        # Left alone, torch would use MKL, which shuns AVX-512 on AMD processors.
+        weight, bias = weight.to_mkldnn(), bias.to_mkldnn()
+        return lambda values: product(values.to_mkldnn(), weight, bias).to_dense()
+    return lambda values: product(values.to(number_type), weight, bias)
 
 
-def prepare(model: Any) -> Any:
-    model = model.float().eval()
-    if torch.cuda.is_available():
-        return model.to("cuda")
-    if platform.machine() in ("x86_64", "AMD64") and torch.backends.mkldnn.is_available():
+def prepare(model: Any, precision: Precision) -> Any:
+    """For a model of the transformers library."""
+    model = model.eval().to(DEVICE, getattr(torch, precision))
+    if precision is Precision.FLOAT32 and _HAS_ONEDNN:
         for parent in list(model.modules()):
             for name, child in parent.named_children():
                 if type(child) is torch.nn.Linear:
-                    setattr(parent, name, _OneDnnLinear(child))
+                    setattr(parent, name, _Linear(child, precision))
     return model
 
 
 def batches(lengths: Sequence[int], cpu_tokens: int) -> Iterator[list[int]]:
     """Positions in `lengths`, longest first, in batches that stay in the processor's cache."""
-    budget = 16_384 if torch.cuda.is_available() else cpu_tokens
+    budget = cpu_tokens if DEVICE == "cpu" else _GPU_TOKENS_PER_BATCH
     order = sorted(range(len(lengths)), key=lambda position: -lengths[position])
     start = 0
     while start < len(order):
@@ -50,11 +65,14 @@ def batches(lengths: Sequence[int], cpu_tokens: int) -> Iterator[list[int]]:
         start += size
 
 
-@contextmanager
-def loading(name: str) -> Iterator[None]:
+def silence_transformers() -> None:
     from transformers.utils import logging
 
     logging.disable_progress_bar()
+
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # Each file of a model has a reader with errors of its own.

@@ -14,12 +14,13 @@ from cachelint.log.loading import load_traffic
 from cachelint.log.schema.fields import FIELDS, REQUEST_PARTS
 from cachelint.log.source import LogSource
 from cachelint.log.traffic import Traffic
-from cachelint.models.embedder import Vectors, unit_rows
+from cachelint.models.embedder import Embedder, Vectors, unit_rows
 from cachelint.models.models import Models
 from cachelint.pipeline.functions import Function, FunctionError
 from cachelint.pipeline.keys import CacheKey, cache_key
 from cachelint.pipeline.policy import Policy
 from cachelint.replay.cache import MISS, Places
+from cachelint.replay.recheck import estimated_vectors
 from cachelint.replay.simulator import Lookups
 from cachelint.request.parse import request_fields
 from cachelint.templates.parts import Extraction
@@ -111,7 +112,9 @@ def failed_on(request_id: str, error: FunctionError) -> InputError:
     return InputError(f"{error} on request {request_id}. Correct the function.")
 
 
-def lookups_for(policy: Policy, keys: Keys, rows: pl.DataFrame, models: Models) -> Lookups:
+def lookups_for(
+    policy: Policy, keys: Keys, rows: pl.DataFrame, models: Models, estimate: bool = False
+) -> Lookups:
     partitions = numbered(key and key.scope_key for key in keys)
     if column := policy.vector_column:
         return Lookups(partitions, np.arange(len(keys)), _logged_vectors(rows, column))
@@ -122,10 +125,12 @@ def lookups_for(policy: Policy, keys: Keys, rows: pl.DataFrame, models: Models) 
     texts = sorted({text for found in texts_in.values() if len(found) > 1 for text in found})
     number = {text: at for at, text in enumerate(texts)}
     places = [number[key.text] if key and len(texts_in[key.scope_key]) > 1 else -1 for key in keys]
-    vectors = np.empty((0, 0), np.float32)
-    if texts:
-        vectors = models.embedder(policy.embedder, policy.embedder_url).embed(texts)
-    return Lookups(partitions, np.array(places), vectors)
+    if not texts:
+        return Lookups(partitions, np.array(places), np.empty((0, 0), np.float32))
+    embedder = models.embedder(policy.embedder, policy.embedder_url)
+    if estimate and isinstance(embedder, Embedder):
+        return Lookups(partitions, np.array(places), *estimated_vectors(texts, embedder, models))
+    return Lookups(partitions, np.array(places), embedder.embed(texts))
 
 
 def numbered(values: Iterable[Hashable]) -> Places:

@@ -94,7 +94,7 @@ def replay(
 ) -> Replay:
     policies = list(policies or map(load_policy, DEFAULT_POLICIES))
     judge = Judge(traffic_for(source, policies), settings or AuditSettings(), models or Models())
-    return replay_traffic(judge, policies, sample, prices)
+    return replay_traffic(judge, policies, sample, prices, estimate=True)
 
 
 def replay_traffic(
@@ -102,12 +102,16 @@ def replay_traffic(
     policies: Sequence[Policy],
     sample: int | None = None,
     prices: Prices | None = None,
+    estimate: bool = False,
 ) -> Replay:
+    """`estimate` is as for a `Trial`."""
     costs = Costs(judge, prices)
     rows = replayable(judge.traffic, sample)
-    runs = [serve(policy, judge, rows) for policy in policies]
+    runs = [serve(policy, judge, rows, estimate=estimate) for policy in policies]
     baseline = next((run for run in runs if run.policy.name == "raw"), None)
-    baseline = baseline or serve(_raw_beside(policies[0]), judge, rows, ask_llm=False)
+    baseline = baseline or serve(
+        _raw_beside(policies[0]), judge, rows, ask_llm=False, estimate=estimate
+    )
     coverage = judge.traffic.coverage
     results = []
     for run in runs:
@@ -135,9 +139,13 @@ def replay_traffic(
 
 
 def serve(
-    policy: Policy, judge: Judge, rows: pl.DataFrame | None = None, ask_llm: bool = True
+    policy: Policy,
+    judge: Judge,
+    rows: pl.DataFrame | None = None,
+    ask_llm: bool = True,
+    estimate: bool = False,
 ) -> Served:
-    trial = Trial(policy, judge, rows)
+    trial = Trial(policy, judge, rows, estimate=estimate)
     run = trial.run()
     judgement = independent_verdicts(policy, judge, run.pairs, ask_llm)
     requests = trial.rows.select(

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from cachelint.common.progress import Progress, silent
 from cachelint.models.embedder import ROUNDING, Vectors
 from cachelint.replay.cache import MISS, Cache, Places
+from cachelint.replay.recheck import Recheck
 
 _BLOCK = 512
 
@@ -24,6 +25,8 @@ class Lookups:
     vector_of: Places
     """A row of `vectors`, or -1 where all requests of a partition have one text."""
     vectors: Vectors
+    recheck: Recheck | None = None
+    """Given where the vectors are only estimates."""
 
 
 def simulate(lookups: Lookups, caches: Sequence[Cache], progress: Progress = silent) -> None:
@@ -75,34 +78,62 @@ class _Index:
         to_older = self._similarities(places, block, older, self._vectors[: self._count])
         within = self._similarities(places, block, places, block)
         within[np.tri(len(places), dtype=np.bool_)] = -np.inf
-        lowest = min(cache.floor for cache in caches)
+        lowest = min(map(self._floor, caches))
         anywhere = _nearest(to_older, older, lowest)
         reach = within.max(axis=1).tolist()
+
+        def live_entries(cache: Cache, at: int) -> tuple[Places, Vectors]:
+            """And their similarities to the block's request at `at`."""
+            entries = np.concatenate([older, places[:at]])
+            live = cache.live[entries]
+            return entries[live], np.concatenate([to_older[at], within[:at, at]])[live]
+
         for cache in caches:
+            floor = self._floor(cache)
             best, nearest = anywhere[0].copy(), anywhere[1].copy()
-            elsewhere = np.flatnonzero(
-                (nearest != MISS) & (best >= cache.floor) & ~cache.live[nearest]
-            )
-            nearest[best < cache.floor] = MISS
+            elsewhere = np.flatnonzero((nearest != MISS) & (best >= floor) & ~cache.live[nearest])
+            nearest[best < floor] = MISS
             if len(elsewhere):
                 held = np.flatnonzero(cache.live[older])
-                found = _nearest(to_older[np.ix_(elsewhere, held)], older[held], cache.floor)
+                found = _nearest(to_older[np.ix_(elsewhere, held)], older[held], floor)
                 best[elsewhere], nearest[elsewhere] = found
             for at, place in enumerate(places.tolist()):
                 if cache.forgets:
                     cache.expire(place)
                     if nearest[at] != MISS and not cache.live[nearest[at]]:
-                        entries = np.concatenate([older, places[:at]])
-                        live = cache.live[entries]
-                        row = np.concatenate([to_older[at], within[:at, at]])[None, live]
-                        (best[at],), (nearest[at],) = _nearest(row, entries[live], cache.floor)
-                if (
-                    cache.request(place, nearest.item(at), best.item(at))
-                    and reach[at] >= cache.floor
-                ):
-                    closer = within[at] > np.maximum(best + ROUNDING, cache.floor)
+                        entries, row = live_entries(cache, at)
+                        (best[at],), (nearest[at],) = _nearest(row[None], entries, floor)
+                if self._lookups.recheck and nearest[at] != MISS:
+                    entries, row = live_entries(cache, at)
+                    best[at], nearest[at] = self._rechecked(place, entries, row, cache)
+                if cache.request(place, nearest.item(at), best.item(at)) and reach[at] >= floor:
+                    closer = within[at] > np.maximum(best + ROUNDING, floor)
                     best[closer], nearest[closer] = within[at, closer], place
         self._keep(places, block, caches)
+
+    def _floor(self, cache: Cache) -> float:
+        """The least similarity that could lead to a hit."""
+        recheck = self._lookups.recheck
+        return cache.floor - (recheck.margin(cache.floor) if recheck else 0)
+
+    def _rechecked(
+        self, place: int, entries: Places, similarities: Vectors, cache: Cache
+    ) -> tuple[float, int]:
+        """The best similarity and its entry, from float32 if the estimates leave any doubt."""
+        recheck, vector_of = self._lookups.recheck, self._lookups.vector_of
+        assert recheck
+        best = float(similarities.max())
+        threshold = cache.conduct.thresholds.item(place)
+        margin = recheck.margin(min(best, threshold))
+        # The best may be too high by its margin, and another too low.
+        rivals = entries[similarities >= best - 2 * recheck.margin(best - margin) - ROUNDING]
+        is_sure_miss = best < threshold - margin - ROUNDING
+        is_sure_hit = best >= threshold + margin and len(rivals) == 1
+        if is_sure_miss or is_sure_hit or vector_of[place] < 0:
+            return best, int(rivals[0])
+        exact = recheck.exact(vector_of[np.append(rivals, place)])
+        (best,), (nearest,) = _nearest((exact[:-1] @ exact[-1])[None], rivals, -np.inf)
+        return best, nearest
 
     def _vectors_of(self, places: Places) -> Vectors:
         rows = self._lookups.vector_of[places]

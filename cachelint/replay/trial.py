@@ -31,10 +31,19 @@ class Run:
 
 
 class Trial:
-    """`apart` names a column that keeps rows with different values from ever meeting."""
+    """`apart` names a column that keeps rows with different values from ever meeting.
+
+    `estimate` allows vectors in bfloat16, which changes no decision. It pays for a single run:
+    a sweep would recheck nearly all of them.
+    """
 
     def __init__(
-        self, policy: Policy, judge: Judge, rows: pl.DataFrame | None = None, apart: str = ""
+        self,
+        policy: Policy,
+        judge: Judge,
+        rows: pl.DataFrame | None = None,
+        apart: str = "",
+        estimate: bool = False,
     ) -> None:
         self.policy = policy
         self.rows = replayable(judge.traffic) if rows is None else rows
@@ -44,7 +53,11 @@ class Trial:
                 key and key._replace(scope_key=f"{value} {key.scope_key}")
                 for key, value in zip(self.keys, self.rows[apart], strict=True)
             ]
-        self.lookups = lookups_for(policy, self.keys, self.rows, judge.models)
+        # These two use a vector or a similarity itself, and not only which side of a line it is on.
+        needs_float32 = any(each.classifier or each.check == "adaptive" for each in policy.variants)
+        self.lookups = lookups_for(
+            policy, self.keys, self.rows, judge.models, estimate and not needs_float32
+        )
         self._judge = judge
         self._variants = [key and policy.for_workload(key.workload) for key in self.keys]
 

@@ -1,3 +1,6 @@
+import json
+import os
+import shutil
 import sqlite3
 import stat
 from concurrent.futures import ThreadPoolExecutor
@@ -7,7 +10,10 @@ import pytest
 
 from cachelint.common.progress import silent
 from cachelint.models.embedder import Embedder
+from cachelint.models.hub import find_model
 from cachelint.models.models import Models
+from cachelint.models.plain_layout import plain_layout
+from cachelint.models.precision import Precision
 from cachelint.models.store import Store
 from tests.support.logs import SMALL_MODEL, UNRELATED, collapsed_log
 
@@ -19,8 +25,55 @@ def test_vectors_are_those_of_sentence_transformers(name):
     from sentence_transformers import SentenceTransformer
 
     texts = [*UNRELATED[:3], LONG, "", " Ünïcode 猫 ", "x" * 5_000 + " tail"]
+    texts += ["<pad> a[PAD] <mask>b [MASK] <s> </s> [UNK] <unk> [SEP]", "\ttab\x00 \u200b\n"]
     stock = SentenceTransformer(name, device="cpu").encode(texts, normalize_embeddings=True)
     assert np.abs(Models(use_cache=False).embedder(name).embed(texts) - stock).max() < 1e-5
+
+
+def changed_copy(folder, file, changes):
+    shutil.copytree(find_model(SMALL_MODEL).folder, folder, copy_function=os.symlink)
+    settings = json.loads((folder / file).read_bytes()) | changes
+    (folder / file).unlink()
+    (folder / file).write_text(json.dumps(settings))
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("file", "changes", "is_plain"),
+    [
+        ("sentence_bert_config.json", {"max_seq_length": 8}, True),
+        ("tokenizer_config.json", {"tokenizer_class": "PreTrainedTokenizerFast"}, True),
+        (
+            "1_Pooling/config.json",
+            {"pooling_mode_mean_tokens": False, "pooling_mode_cls_token": True},
+            True,
+        ),
+        ("1_Pooling/config.json", {"pooling_mode_max_tokens": True}, False),
+        ("tokenizer_config.json", {"do_lower_case": False}, False),
+        ("config.json", {"hidden_act": "relu"}, False),
+        (
+            "config_sentence_transformers.json",
+            {"prompts": {"query": "query: "}, "default_prompt_name": "query"},
+            False,
+        ),
+    ],
+)
+def test_every_setting_of_a_model_counts(tmp_path, file, changes, is_plain):
+    from sentence_transformers import SentenceTransformer
+
+    folder, texts = changed_copy(tmp_path / "model", file, changes), UNRELATED[:3]
+    assert (plain_layout(folder) is not None) == is_plain
+    stock = SentenceTransformer(str(folder), device="cpu").encode(texts, normalize_embeddings=True)
+    assert np.abs(Models(use_cache=False).embedder(str(folder)).embed(texts) - stock).max() < 1e-5
+
+
+def test_the_store_keeps_precisions_apart(tmp_path):
+    embedder = Embedder(SMALL_MODEL, Store(tmp_path / "results.sqlite"), silent)
+    estimates = embedder.embed(UNRELATED, Precision.BFLOAT16)
+    assert embedder.stored(UNRELATED, Precision.FLOAT32) == {}
+    errors = np.linalg.norm(embedder.embed(UNRELATED) - estimates, axis=1)
+    assert 1e-4 < errors.min() <= errors.max() < 0.02
+    assert (embedder.embed(UNRELATED, Precision.BFLOAT16) == estimates).all()
 
 
 def test_a_token_sequence_is_embedded_once_and_kept_without_its_text(tmp_path):

@@ -1,10 +1,13 @@
 """The blocked simulator against the plainest cache that could be written."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from cachelint.models.embedder import unit_rows
 from cachelint.replay.cache import MISS, Cache, Conduct
+from cachelint.replay.recheck import Recheck
 from cachelint.replay.simulator import Lookups, simulate
 
 SIZE = 1_500
@@ -28,6 +31,13 @@ def one_by_one(lookups, threshold, ttl=np.inf, capacity=0, lru=True, refresh=Fal
     return served
 
 
+def estimated(lookups, rng):
+    """In six dimensions, both vectors' errors can point at each other: hence twice the error."""
+    noise = 0.01 * unit_rows(rng.normal(size=lookups.vectors.shape))
+    recheck = Recheck(2 * 0.01, lambda rows: lookups.vectors[rows])
+    return replace(lookups, vectors=unit_rows(lookups.vectors + noise), recheck=recheck)
+
+
 @pytest.mark.parametrize(
     "rules",
     [
@@ -40,7 +50,8 @@ def one_by_one(lookups, threshold, ttl=np.inf, capacity=0, lru=True, refresh=Fal
     ],
     ids=str,
 )
-def test_every_decision_is_the_same(rules):
+@pytest.mark.parametrize("is_estimated", [False, True])
+def test_every_decision_is_the_same(rules, is_estimated):
     rng = np.random.default_rng(1)
     lookups = Lookups(
         rng.integers(2, size=SIZE),
@@ -66,6 +77,6 @@ def test_every_decision_is_the_same(rules):
         )
         for threshold in thresholds
     ]
-    simulate(lookups, caches)
+    simulate(estimated(lookups, rng) if is_estimated else lookups, caches)
     for cache, threshold in zip(caches, thresholds, strict=True):
         assert cache.served_by.tolist() == one_by_one(lookups, threshold, **rules)

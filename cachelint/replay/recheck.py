@@ -1,0 +1,71 @@
+"""Replay with vectors in bfloat16, and still decide as float32 would.
+
+The simulator asks for float32 wherever a similarity is within its error of a threshold or a tie.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cachelint.models.embedder import Embedder, Vectors
+from cachelint.models.models import Models
+from cachelint.models.precision import Precision
+from cachelint.replay.cache import Places
+
+_FEWEST_WORTH_ESTIMATING = 200
+_TEXTS_TO_MEASURE_THE_ERROR = 32
+_LEAST_SINE = 0.2
+
+
+@dataclass(frozen=True)
+class Recheck:
+    vector_error: float
+    """The farthest that a sample of the estimates lie from their float32 vectors."""
+    exact: Callable[[Places], Vectors]
+    """The float32 vectors for these rows of the estimates."""
+
+    def margin(self, similarity: float) -> float:
+        """How far a similarity of about this size may be off.
+
+        Only the part of a vector's error that points at the other vector counts. That part is
+        small among hundreds of dimensions, and shrinks with the angle between the two.
+        """
+        sine = math.sqrt(max(0.0, 1 - max(0.0, similarity) ** 2))
+        return self.vector_error * max(sine, _LEAST_SINE)
+
+
+def estimated_vectors(
+    texts: Sequence[str], embedder: Embedder, models: Models
+) -> tuple[Vectors, Recheck | None]:
+    """With no `Recheck`, the vectors are all float32."""
+    rows = _rows_to_estimate(texts, embedder)
+    if len(rows) < _FEWEST_WORTH_ESTIMATING:
+        return embedder.embed(texts), None
+    known: dict[int, Vectors] = {}
+
+    def exact(wanted: Places) -> Vectors:
+        if new := sorted(set(wanted.tolist()) - known.keys()):
+            with models.quiet():
+                known.update(zip(new, embedder.embed([texts[row] for row in new]), strict=True))
+        return np.stack([known[row] for row in wanted.tolist()])
+
+    estimates = embedder.estimate([texts[row] for row in rows])
+    vectors = np.empty((len(texts), estimates.shape[1]), np.float32)
+    vectors[rows] = estimates
+    others = np.setdiff1d(np.arange(len(texts)), rows)
+    if len(others):
+        vectors[others] = exact(others)
+    sample = rows[np.linspace(0, len(rows) - 1, _TEXTS_TO_MEASURE_THE_ERROR, dtype=int)]
+    error = np.linalg.norm(vectors[sample] - exact(sample), axis=1).max()
+    return vectors, Recheck(float(error), exact)
+
+
+def _rows_to_estimate(texts: Sequence[str], embedder: Embedder) -> Places:
+    """All but the texts that the store holds in float32 alone."""
+    if embedder.estimates_in is Precision.FLOAT32:
+        return np.empty(0, np.int64)
+    estimated = embedder.stored(texts, embedder.estimates_in)
+    exact = embedder.stored([text for text in texts if text not in estimated], Precision.FLOAT32)
+    return np.flatnonzero([text not in exact for text in texts])
