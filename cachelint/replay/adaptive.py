@@ -50,12 +50,12 @@ class Adaptive:
         self._entries: dict[int, _Entry] = {}
         self._random = np.random.default_rng(_SEED)
 
-    def decide(self, place: int, nearest: int, similarity: float) -> Decision:
+    def decide(self, position: int, nearest: int, similarity: float) -> Decision:
         entry = self._entries.get(nearest) or self._entries.setdefault(nearest, _Entry())
         if entry.pairs >= _FEWEST_PAIRS:
             exploring = 1 - self._budget / (1 - entry.chance_right(similarity))
             if self._random.random() >= exploring:
                 return Decision.SERVE
-        is_right = self._would_be_right(place, nearest)
+        is_right = self._would_be_right(position, nearest)
         entry.observe(similarity, is_right)
         return Decision.PASS if is_right else Decision.STORE

@@ -19,7 +19,7 @@ from cachelint.models.models import Models
 from cachelint.pipeline.functions import Function, FunctionError
 from cachelint.pipeline.keys import CacheKey, cache_key
 from cachelint.pipeline.policy import Policy
-from cachelint.replay.cache import MISS, Places
+from cachelint.replay.cache import MISS, Indices
 from cachelint.replay.recheck import estimated_vectors
 from cachelint.replay.simulator import Lookups
 from cachelint.request.parse import request_fields
@@ -53,10 +53,10 @@ def replayable(traffic: Traffic, latest: int | None = None) -> pl.DataFrame:
 
 def extractions_of(rows: pl.DataFrame, traffic: Traffic, policy: Policy) -> dict[int, Extraction]:
     """Each distinct request among `rows`, as the policy's templates split it."""
-    places = rows["request"].unique().sort().to_list()
+    positions = rows["request"].unique().sort().to_list()
     if policy.templates is None or policy.templates is traffic.templates:
-        return {at: traffic.extractions[at] for at in places}
-    return {at: policy.templates.extract(traffic.requests[at]) for at in places}
+        return {at: traffic.extractions[at] for at in positions}
+    return {at: policy.templates.extract(traffic.requests[at]) for at in positions}
 
 
 def cache_keys(policy: Policy, traffic: Traffic, rows: pl.DataFrame) -> Keys:
@@ -77,7 +77,7 @@ def cache_keys(policy: Policy, traffic: Traffic, rows: pl.DataFrame) -> Keys:
     seen = list(zip(rows["request"].to_list(), *(each.to_list() for each in values), strict=True))
     keys: dict[Hashable, CacheKey | None] = {}
     with redirect_stdout(sys.stderr):
-        for place, row in enumerate(seen):
+        for position, row in enumerate(seen):
             if row in keys:
                 continue
             at, bodies, scope = row[0], row[1 : 1 + len(parts)], row[1 + len(parts) :]
@@ -91,7 +91,7 @@ def cache_keys(policy: Policy, traffic: Traffic, rows: pl.DataFrame) -> Keys:
                     body,
                 )
             except FunctionError as error:
-                raise failed_on(rows["request_id"][place], error) from error
+                raise failed_on(rows["request_id"][position], error) from error
     return [keys[row] for row in seen]
 
 
@@ -124,16 +124,18 @@ def lookups_for(
     # Where a partition has one text, every similarity is 1, and no model is needed to know it.
     texts = sorted({text for found in texts_in.values() if len(found) > 1 for text in found})
     number = {text: at for at, text in enumerate(texts)}
-    places = [number[key.text] if key and len(texts_in[key.scope_key]) > 1 else -1 for key in keys]
+    positions = [
+        number[key.text] if key and len(texts_in[key.scope_key]) > 1 else -1 for key in keys
+    ]
     if not texts:
-        return Lookups(partitions, np.array(places), np.empty((0, 0), np.float32))
+        return Lookups(partitions, np.array(positions), np.empty((0, 0), np.float32))
     embedder = models.embedder(policy.embedder, policy.embedder_url)
     if estimate and isinstance(embedder, Embedder):
-        return Lookups(partitions, np.array(places), *estimated_vectors(texts, embedder, models))
-    return Lookups(partitions, np.array(places), embedder.embed(texts))
+        return Lookups(partitions, np.array(positions), *estimated_vectors(texts, embedder, models))
+    return Lookups(partitions, np.array(positions), embedder.embed(texts))
 
 
-def numbered(values: Iterable[Hashable]) -> Places:
+def numbered(values: Iterable[Hashable]) -> Indices:
     """Equal numbers for equal values, and `MISS` for `None`."""
     numbers: dict[Hashable, int] = {None: MISS}
     return np.array([numbers.setdefault(value, len(numbers)) for value in values], np.int64)

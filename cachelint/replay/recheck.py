@@ -12,7 +12,7 @@ import numpy as np
 from cachelint.models.embedder import Embedder, Vectors
 from cachelint.models.models import Models
 from cachelint.models.precision import Precision
-from cachelint.replay.cache import Places
+from cachelint.replay.cache import Indices
 
 _FEWEST_WORTH_ESTIMATING = 200
 _TEXTS_TO_MEASURE_THE_ERROR = 32
@@ -23,7 +23,7 @@ _LEAST_SINE = 0.2
 class Recheck:
     vector_error: float
     """The farthest that a sample of the estimates lie from their float32 vectors."""
-    exact: Callable[[Places], Vectors]
+    exact: Callable[[Indices], Vectors]
     """The float32 vectors for these rows of the estimates."""
 
     def margin(self, similarity: float) -> float:
@@ -45,7 +45,7 @@ def estimated_vectors(
         return embedder.embed(texts), None
     known: dict[int, Vectors] = {}
 
-    def exact(wanted: Places) -> Vectors:
+    def exact(wanted: Indices) -> Vectors:
         if new := sorted(set(wanted.tolist()) - known.keys()):
             with models.quiet():
                 known.update(zip(new, embedder.embed([texts[row] for row in new]), strict=True))
@@ -62,7 +62,7 @@ def estimated_vectors(
     return vectors, Recheck(float(error), exact)
 
 
-def _rows_to_estimate(texts: Sequence[str], embedder: Embedder) -> Places:
+def _rows_to_estimate(texts: Sequence[str], embedder: Embedder) -> Indices:
     """All but the texts that the store holds in float32 alone."""
     if embedder.estimates_in is Precision.FLOAT32:
         return np.empty(0, np.int64)

@@ -18,7 +18,7 @@ from cachelint.pipeline.classifier import NO_ANSWER
 from cachelint.pipeline.functions import FunctionError
 from cachelint.pipeline.policy import Policy
 from cachelint.replay.adaptive import Adaptive
-from cachelint.replay.cache import MISS, Cache, Conduct, Decision, Floats, Places, Shortcut
+from cachelint.replay.cache import MISS, Cache, CacheSetup, Decision, Floats, Indices, Shortcut
 from cachelint.replay.lookups import cache_keys, failed_on, lookups_for, numbered, replayable
 from cachelint.replay.simulator import simulate
 
@@ -66,14 +66,14 @@ class Trial:
 
     def sweep(self, thresholds: Sequence[float | None]) -> list[Run]:
         """`None` is the policy's own."""
-        conduct = self.conduct()
+        setup = self.setup()
         checks = [Checks(self.policy, self._judge.models, self._judge.llm) for _ in thresholds]
-        looked_up = np.isfinite(conduct.thresholds)
+        looked_up = np.isfinite(setup.thresholds)
         caches = [
             Cache(
                 replace(
-                    self._with_check(conduct, check),
-                    thresholds=conduct.thresholds
+                    self._with_check(setup, check),
+                    thresholds=setup.thresholds
                     if threshold is None
                     else np.where(looked_up, threshold, np.inf),
                 )
@@ -91,22 +91,23 @@ class Trial:
         """Each request with the most similar one before it, however far, and their similarity."""
         entries, similarities = np.full(len(self.keys), MISS), np.zeros(len(self.keys))
 
-        def note(place: int, entry: int, similarity: float) -> Decision:
-            entries[place], similarities[place] = entry, similarity
-            is_repeat = self.lookups.vector_of[place] == self.lookups.vector_of[entry]
+        def note(position: int, entry: int, similarity: float) -> Decision:
+            entries[position], similarities[position] = entry, similarity
+            is_repeat = self.lookups.vector_of[position] == self.lookups.vector_of[entry]
             return Decision.PASS if is_repeat else Decision.STORE
 
         looked_up = np.array([key is not None for key in self.keys])
         simulate(
-            self.lookups, [Cache(Conduct(np.where(looked_up, -1, np.inf), looked_up, check=note))]
+            self.lookups,
+            [Cache(CacheSetup(np.where(looked_up, -1, np.inf), looked_up, check=note))],
         )
         return self.pairs_of(entries), similarities[entries != MISS]
 
-    def pairs_of(self, entries: Places) -> pl.DataFrame:
+    def pairs_of(self, entries: Indices) -> pl.DataFrame:
         numbers, served = self.rows["row"].to_numpy(), entries != MISS
         return replayed_pairs(self._judge.traffic, numbers[served], numbers[entries[served]])
 
-    def conduct(self) -> Conduct:
+    def setup(self) -> CacheSetup:
         """Without the check, which keeps a state and so belongs to one run."""
         policy = self.policy
         thresholds = np.array([each.threshold if each else np.inf for each in self._variants])
@@ -119,7 +120,7 @@ class Trial:
             own = broken.gather(self.rows["reply"]).fill_null(False) & ~self.rows["cache_hit"]
             storable &= ~own.to_numpy()
         storable &= ~self._repeats_an_ignored_slot()
-        conduct = Conduct(
+        setup = CacheSetup(
             thresholds,
             storable,
             self._shortcuts(),
@@ -130,7 +131,7 @@ class Trial:
         )
         invalidates = policy.invalidate and self._judge.settings.changes is not None
         if not (invalidates or any(each.ttl for each in policy.variants)):
-            return conduct
+            return setup
         if self.rows["timestamp"].null_count() == len(self.rows):
             raise InputError(
                 f"{policy.name} lets entries expire, which needs the column timestamp."
@@ -139,7 +140,7 @@ class Trial:
             each.ttl.total_seconds() if each and each.ttl else np.inf for each in self._variants
         ]
         return replace(
-            conduct,
+            setup,
             times=_seconds(self.rows["timestamp"].fill_null(strategy="backward")),
             ttls=np.array(ttls),
             invalid_at=self._next_changes() if invalidates else np.full(len(ttls), np.inf),
@@ -150,9 +151,9 @@ class Trial:
         answers = self._judge.traffic.answers
         own_replies = self.rows.select(pl.when(~pl.col("cache_hit")).then("reply")).to_series()
         repeats = np.zeros(len(self.keys), np.bool_)
-        for place, (key, reply) in enumerate(zip(self.keys, own_replies, strict=True)):
+        for position, (key, reply) in enumerate(zip(self.keys, own_replies, strict=True)):
             if key and key.ignored and reply is not None:
-                repeats[place] = key.is_repeated_in(answers[reply])
+                repeats[position] = key.is_repeated_in(answers[reply])
         return repeats
 
     def _shortcuts(self) -> list[Shortcut]:
@@ -168,55 +169,55 @@ class Trial:
         for policy in self.policy.variants:
             if policy.classifier:
                 is_ours = np.array([each is policy for each in self._variants])
-                places = np.flatnonzero(is_ours & (self.lookups.vector_of >= 0))
-                if len(places):
-                    vectors = self.lookups.vectors[self.lookups.vector_of[places]]
+                positions = np.flatnonzero(is_ours & (self.lookups.vector_of >= 0))
+                if len(positions):
+                    vectors = self.lookups.vectors[self.lookups.vector_of[positions]]
                     answers = policy.classifier.answers(vectors, policy.confidence)
-                    shortcuts.append(self.by_answer(places, *answers))
+                    shortcuts.append(self.by_answer(positions, *answers))
         return shortcuts
 
-    def by_answer(self, places: Places, asked: Places, filed: Places) -> Shortcut:
+    def by_answer(self, positions: Indices, asked: Indices, filed: Indices) -> Shortcut:
         """A classifier's answers for some of the requests, kept within their partitions."""
         keys = np.full((2, len(self.keys)), MISS)
         for side, answers in enumerate((asked, filed)):
-            within = (self.lookups.partitions[places] << 24) + answers
-            keys[side, places] = np.where(answers == NO_ANSWER, MISS, within)
+            within = (self.lookups.partitions[positions] << 24) + answers
+            keys[side, positions] = np.where(answers == NO_ANSWER, MISS, within)
         return Shortcut(*keys)
 
-    def _with_check(self, conduct: Conduct, checks: Checks) -> Conduct:
+    def _with_check(self, setup: CacheSetup, checks: Checks) -> CacheSetup:
         if not any(
             each.check in ("settings", "verify", "adaptive") for each in self.policy.variants
         ):
-            return conduct
+            return setup
         answer_keys = self._judge.labels.answer_keys.gather(self.rows["row"]).to_list()
 
-        def would_be_right(place: int, entry: int) -> bool:
-            if None not in (answer_keys[place], answer_keys[entry]):
-                return bool(answer_keys[place] == answer_keys[entry])
-            key, other = self.keys[place], self.keys[entry]
+        def would_be_right(position: int, entry: int) -> bool:
+            if None not in (answer_keys[position], answer_keys[entry]):
+                return bool(answer_keys[position] == answer_keys[entry])
+            key, other = self.keys[position], self.keys[entry]
             return bool(
                 key and other and self._judge.settings.use_model and checks.verified(key, other)
             )
 
         adaptive = Adaptive(self.policy.error_budget, would_be_right)
 
-        def check(place: int, entry: int, similarity: float) -> Decision:
-            key, other, policy = self.keys[place], self.keys[entry], self._variants[place]
+        def check(position: int, entry: int, similarity: float) -> Decision:
+            key, other, policy = self.keys[position], self.keys[entry], self._variants[position]
             assert key and other and policy
             try:
                 if policy.check == "adaptive":
-                    return adaptive.decide(place, entry, similarity)
+                    return adaptive.decide(position, entry, similarity)
                 return Decision.SERVE if checks.passes(key, other) else Decision.STORE
             except FunctionError as error:
-                raise failed_on(self.rows["request_id"][place], error) from error
+                raise failed_on(self.rows["request_id"][position], error) from error
 
-        return replace(conduct, check=check)
+        return replace(setup, check=check)
 
     def _next_changes(self) -> Floats:
         """For each request, the last instant before one of its sources changes."""
         assert self._judge.settings.changes
         changes = read_events(self._judge.settings.changes, "source_id").sort("time")
-        sources = self.rows.select("timestamp", source_id="source_ids").with_row_index("place")
+        sources = self.rows.select("timestamp", source_id="source_ids").with_row_index("position")
         following = (
             sources.explode("source_id")
             .drop_nulls()
@@ -232,7 +233,9 @@ class Trial:
             .drop_nulls("time")
         )
         instants = np.full(len(self.rows), np.inf)
-        np.minimum.at(instants, following["place"].to_numpy(), _seconds(following["time"]) - 1e-6)
+        np.minimum.at(
+            instants, following["position"].to_numpy(), _seconds(following["time"]) - 1e-6
+        )
         return instants
 
 

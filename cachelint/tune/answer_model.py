@@ -19,7 +19,7 @@ from sklearn.model_selection import KFold
 
 from cachelint.models.embedder import Vectors
 from cachelint.pipeline.classifier import Classifier, best_against_runner_up, with_waves
-from cachelint.replay.cache import Places
+from cachelint.replay.cache import Indices
 
 MOST_EXAMPLES = 20_000
 _FEWEST_EXAMPLES = 5
@@ -46,7 +46,7 @@ class Fitted(NamedTuple):
     classifier: Classifier
     careful: Classifier
     """The same, but fewer requests may write an entry."""
-    answers: Places
+    answers: Indices
     """For each example, from a model that had not seen it."""
     chances: Vectors
 
@@ -90,7 +90,7 @@ def fit_answers(vectors: Vectors, keys: Sequence[str]) -> Fitted | None:
 
 
 def _anchors(
-    answers: Places, chances: Vectors, targets: Places, rare: int, of_class: float, of_all: float
+    answers: Indices, chances: Vectors, targets: Indices, rare: int, of_class: float, of_all: float
 ) -> Vectors:
     """For each class, how sure a request must be to write the entry that all the others get.
 
@@ -108,7 +108,7 @@ def _anchors(
     return anchors
 
 
-def _ridge(features: Vectors, targets: Places, classes: int) -> _Linear:
+def _ridge(features: Vectors, targets: Indices, classes: int) -> _Linear:
     """Leaving one example out has a closed form, so one fit gives every unseen score."""
     wanted = np.eye(classes, dtype=np.float32)[targets]
     gram = features.T @ features
@@ -121,7 +121,7 @@ def _ridge(features: Vectors, targets: Places, classes: int) -> _Linear:
     return _Linear(weights.T, np.zeros(classes, np.float32), unseen)
 
 
-def _logistic(vectors: Vectors, targets: Places, classes: int) -> _Linear:
+def _logistic(vectors: Vectors, targets: Indices, classes: int) -> _Linear:
     unseen = np.zeros((len(vectors), classes), np.float32)
     for fitting, left_out in KFold(_FOLDS, shuffle=True, random_state=0).split(vectors):
         weights, offsets = _fit_logistic(vectors[fitting], targets[fitting], classes)
@@ -129,7 +129,7 @@ def _logistic(vectors: Vectors, targets: Places, classes: int) -> _Linear:
     return _Linear(*_fit_logistic(vectors, targets, classes), unseen)
 
 
-def _fit_logistic(vectors: Vectors, targets: Places, classes: int) -> tuple[Vectors, Vectors]:
+def _fit_logistic(vectors: Vectors, targets: Indices, classes: int) -> tuple[Vectors, Vectors]:
     weights = np.zeros((classes, vectors.shape[1]), np.float32)
     offsets = np.full(classes, _NEVER, np.float32)
     if len(set(targets)) > 1:

@@ -14,7 +14,7 @@ from cachelint.log.traffic import Traffic
 from cachelint.models.embedder import Vectors
 from cachelint.pipeline.classifier import Classifier
 from cachelint.pipeline.policy import Policy
-from cachelint.replay.cache import Cache, Places, Shortcut
+from cachelint.replay.cache import Cache, Indices, Shortcut
 from cachelint.replay.lookups import extractions_of, numbered
 from cachelint.replay.simulator import simulate
 from cachelint.replay.trial import Trial
@@ -179,21 +179,21 @@ class Search:
         return True
 
     def _sweep_confidence(
-        self, trial: Trial, like: Candidate, answers: Places, chances: Vectors
+        self, trial: Trial, like: Candidate, answers: Indices, chances: Vectors
     ) -> None:
         """`answers` and `chances` are the classifier's, for each of the trial's vectors."""
         assert like.classifier
-        places = np.flatnonzero(trial.lookups.vector_of >= 0)
-        vector_of = trial.lookups.vector_of[places]
+        positions = np.flatnonzero(trial.lookups.vector_of >= 0)
+        vector_of = trial.lookups.vector_of[positions]
         repeats = numbered(key and (key.scope_key, key.fingerprint) for key in trial.keys)
-        conduct = trial.conduct()
-        conduct = replace(conduct, thresholds=np.maximum(conduct.thresholds, 1))
+        setup = trial.setup()
+        setup = replace(setup, thresholds=np.maximum(setup.thresholds, 1))
         candidates, caches = [], []
         for confidence in _CONFIDENCES:
             asked, filed = like.classifier.decided(answers, chances, confidence)
-            by_answer = trial.by_answer(places, asked[vector_of], filed[vector_of])
+            by_answer = trial.by_answer(positions, asked[vector_of], filed[vector_of])
             shortcuts = [Shortcut(repeats, repeats), by_answer]
-            caches.append(Cache(replace(conduct, shortcuts=shortcuts)))
+            caches.append(Cache(replace(setup, shortcuts=shortcuts)))
             settings = like.way | {"threshold": 1.0, "confidence": confidence}
             candidates.append(replace(like, settings=settings))
         simulate(trial.lookups, caches)

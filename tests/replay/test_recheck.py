@@ -8,7 +8,7 @@ import pytest
 
 from cachelint.models.models import Models
 from cachelint.models.precision import Precision
-from cachelint.replay.cache import MISS, Cache, Conduct
+from cachelint.replay.cache import MISS, Cache, CacheSetup
 from cachelint.replay.recheck import estimated_vectors
 from cachelint.replay.simulator import Lookups, simulate
 from tests.support.logs import SMALL_MODEL
@@ -30,7 +30,7 @@ def models(monkeypatch, tmp_path):
 
 
 def decisions(lookups, threshold):
-    cache = Cache(Conduct(np.full(SIZE, threshold), np.ones(SIZE, bool)))
+    cache = Cache(CacheSetup(np.full(SIZE, threshold), np.ones(SIZE, bool)))
     simulate(lookups, [cache])
     return cache.served_by.tolist()
 

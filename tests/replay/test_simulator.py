@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from cachelint.models.embedder import unit_rows
-from cachelint.replay.cache import MISS, Cache, Conduct
+from cachelint.replay.cache import MISS, Cache, CacheSetup
 from cachelint.replay.recheck import Recheck
 from cachelint.replay.simulator import Lookups, simulate
 
@@ -66,7 +66,7 @@ def test_every_decision_is_the_same(rules, is_estimated):
     thresholds = (0.7, 0.9, 0.95, 1.0)
     caches = [
         Cache(
-            Conduct(
+            CacheSetup(
                 np.full(SIZE, threshold),
                 np.ones(SIZE, bool),
                 **(timed if "ttl" in rules else {}),
