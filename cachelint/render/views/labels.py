@@ -30,22 +30,22 @@ _KEPT_IN_A_SHEET = (
 def question_blocks(question: Question, total: int, unfolded: bool = False) -> list[Block]:
     """The two questions and the answer. What else differs is named, and shown once unfolded."""
     comparison, fold = question.comparison, not unfolded
-    blocks: list[Block] = [
-        None,
-        Paragraph(Span(f"{question.number} of {total}: {question.request_id}", "dim")),
+    heading = Paragraph(Span(f"{question.number} of {total}: {question.request_id}", "dim"))
+    asked: list[Block] = [
         *_blocks_of(comparison.questions, fold),
         Paragraph(Span("Cached answer", "strong")),
         *text_blocks(folded_text(question.answer or "(not in the log)", fold)),
     ]
+    others = _blocks_of(comparison.other_differences, fold)
     if unfolded:
-        blocks += _blocks_of(comparison.other_differences + comparison.unchanged, fold)
-    elif not any(part.differs for part in comparison.questions):
-        # There is nothing else to go by.
-        blocks += _blocks_of(comparison.other_differences, fold)
-    else:
-        blocks.append(_other_differences_line(comparison))
+        # What matters least comes first, since that is what scrolls off the screen.
+        blocks = [*_blocks_of(comparison.unchanged, fold), *others, *asked]
+    elif any(part.differs for part in comparison.questions):
+        blocks = [*asked, _other_differences_line(comparison)]
+    else:  # The questions give nothing to go by.
+        blocks = [*asked, *others]
     keys = "y yes, n no, u unsure, q quit" if unfolded else "y yes, n no, u unsure, m more, q quit"
-    return [*blocks, Paragraph(Span(_ASKED, "strong"), f" {keys}")]
+    return [None, heading, *blocks, Paragraph(Span(_ASKED, "strong"), f" {keys}")]
 
 
 def _blocks_of(parts: list[Part], fold: bool) -> list[Block]:
