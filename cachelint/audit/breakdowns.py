@@ -1,5 +1,6 @@
 """Hits by whatever may explain them, and cached answers beside fresh ones."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -11,7 +12,7 @@ from cachelint.judge.pairs import Pairs
 from cachelint.judge.rates import Rate, rates_by
 from cachelint.log.schema.fields import TIME_BUCKETS
 from cachelint.log.traffic import Traffic
-from cachelint.text.language import UNKNOWN, language_of
+from cachelint.text.language import UNKNOWN, languages_of
 
 DERIVED = ("workload", "language", "similarity", "age", *TIME_BUCKETS)
 """Groupings that are worked out, and not read from a column."""
@@ -85,12 +86,7 @@ def group_values(pairs: Pairs, name: str) -> pl.Series:
                 traffic.workload_names, default=None, return_dtype=pl.String
             )
         case "language":
-            numbers = pairs.hit("request")
-            languages = {
-                at: language_of(traffic.extractions[at].variable_text)
-                for at in numbers.drop_nulls().unique()
-            }
-            return numbers.replace_strict(languages, default=None, return_dtype=pl.String)
+            return _languages(pairs)
         case "similarity":
             return _banded(pairs.hit("similarity"), _SIMILARITY_BANDS, "0.99 and over")
         case "age":
@@ -102,6 +98,18 @@ def group_values(pairs: Pairs, name: str) -> pl.Series:
             column = f"column:{name}"
             values = pairs.hit(column if column in traffic.rows.columns else name)
             return values.list.join(" ") if values.dtype == pl.List else values
+
+
+def _languages(pairs: Pairs) -> pl.Series:
+    extractions, numbers = pairs.traffic.extractions, pairs.hit("request")
+    of_workload = defaultdict(list)
+    for at in numbers.drop_nulls().unique().sort():
+        of_workload[extractions[at].workload].append(at)
+    languages = {}
+    for requests in of_workload.values():
+        texts = [extractions[at].variable_text for at in requests]
+        languages.update(zip(requests, languages_of(texts), strict=True))
+    return numbers.replace_strict(languages, default=None, return_dtype=pl.String)
 
 
 def _banded(

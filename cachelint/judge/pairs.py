@@ -182,6 +182,10 @@ class Pairs:
         return found.gather(self.difference_number).fill_null(Relation.RELATED)
 
     @property
+    def proven_unrelated(self) -> pl.Series:
+        return (self.relation == Relation.UNRELATED) & (self.luck == 0)
+
+    @property
     def unrelated(self) -> pl.Series:
         return self.relation >= Relation.LIKELY_UNRELATED
 
@@ -199,7 +203,8 @@ class Pairs:
 
     @cached_property
     def carried(self) -> Results[Carried]:
-        return self.examine(Served.carried, self.difference_number.is_not_null())
+        # A pair that is proven unrelated needs no more evidence, unless it may be a leak too.
+        return self.examine(Served.carried, ~self.proven_unrelated | self.differs("user"))
 
     @cached_property
     def luck(self) -> pl.Series:

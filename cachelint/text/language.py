@@ -1,6 +1,8 @@
 """Which language a text is in, where that can be told."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Any
 
@@ -16,6 +18,9 @@ LANGUAGES = {
     "ur": "urdu", "vi": "vietnamese", "zh": "chinese",
 }  # fmt: skip
 _CHARACTERS_READ = 200
+_MOST_READ_ONE_BY_ONE = 1_000
+_SAMPLE_SIZE = 300
+_AGREEING_SHARE = 0.97
 _SUM_OR_CODE = re.compile(r"\d ?[-+*/^%=] ?\d|[=_{}<>]|\w\(")
 _LETTER_BEYOND_ASCII = re.compile(r"[^\W\d_a-zA-Z]")
 
@@ -39,6 +44,18 @@ def language_of(text: str, least_confidence: float = 0.8) -> str:
     """An ISO 639 code. A few words are often not enough, and give `UNKNOWN`."""
     language, confidence = _guess(text[:_CHARACTERS_READ])
     return language if confidence >= least_confidence else UNKNOWN
+
+
+def languages_of(texts: Sequence[str]) -> list[str]:
+    """Of one app's texts. Where many are ASCII and a sample of those agrees, it speaks for them."""
+    plain = [text for text in texts if text.isascii()]
+    usual = None
+    if len(plain) > _MOST_READ_ONE_BY_ONE:
+        sample = Counter(map(language_of, plain[:: len(plain) // _SAMPLE_SIZE]))
+        commonest, count = sample.most_common(1)[0]
+        if count + sample[UNKNOWN] * (commonest != UNKNOWN) >= _AGREEING_SHARE * sample.total():
+            usual = commonest
+    return [usual if usual and text.isascii() else language_of(text) for text in texts]
 
 
 def names_a_language(value: str) -> bool:

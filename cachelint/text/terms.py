@@ -14,6 +14,7 @@ Terms = frozenset[str]
 _STEM_LENGTH = 5
 _CHARACTERS_READ = 4_000
 _WORD = re.compile(rf"[^\W\d_{UNSPACED}]+")
+_ASCII_WORD = re.compile("[a-z]+")
 _UNSPACED_PAIR = re.compile(rf"(?=([{UNSPACED}]{{2}}))")
 
 
@@ -21,8 +22,13 @@ _UNSPACED_PAIR = re.compile(rf"(?=([{UNSPACED}]{{2}}))")
 def terms_of(text: str) -> Terms:
     """Word stems, whole numbers and, where a script marks no words, pairs of characters."""
     text = text[:_CHARACTERS_READ].lower()
-    terms = {word[:_STEM_LENGTH] for word in _WORD.findall(text)} | numbers_in(text)
+    pattern = _ASCII_WORD if text.isascii() else _WORD
+    terms = {word[:_STEM_LENGTH] for word in pattern.findall(text)} | numbers_in(text)
     return frozenset(terms if text.isascii() else terms.union(_UNSPACED_PAIR.findall(text)))
+
+
+def stem_of(word: str) -> str:
+    return word[:_STEM_LENGTH] if word.isalpha() else word
 
 
 def is_number(term: str) -> bool:

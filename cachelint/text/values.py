@@ -5,9 +5,11 @@ from datetime import date
 
 from cachelint.text.wording import UNSPACED
 
-_NUMBER = re.compile(r"[A-Za-z]*\d+(?:[.,:/_-]?[A-Za-z]*\d+)*", re.ASCII)
+_ZERO_DECIMALS = re.compile(r"\.0+$")
+_NUMBER = re.compile(r"(?<![A-Za-z])[A-Za-z]*+\d+(?:[.,:/_-]?[A-Za-z]*\d+)*", re.ASCII)
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 _WORD = re.compile(rf"[^\W\d_{UNSPACED}]{{2,}}")
+_CAPITALISED = re.compile(rf"(?<![^\W\d_{UNSPACED}])[^\W\d_a-z{UNSPACED}][^\W\d_{UNSPACED}]+")
 _SENTENCE_START = re.compile(r"""(?:^|[.?!:\n])[\s"'“‘«¿¡(*#>\[-]*$""")
 _LOOK_BACK = 8
 _DIGITS = re.compile(r"\d+")
@@ -24,13 +26,15 @@ WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", 
 
 
 def without_thousands_marks(text: str) -> str:
-    return _THOUSANDS.sub("", text)
+    return _THOUSANDS.sub("", text) if "," in text else text
 
 
 def numbers_in(text: str) -> set[str]:
     """Figures and codes such as `A-1041`, in lower case. `1,000.00` is `1000`."""
+    if not _DIGITS.search(text):
+        return set()
     found = _NUMBER.findall(without_thousands_marks(text).lower())
-    return {re.sub(r"\.0+$", "", each) for each in found}
+    return {_ZERO_DECIMALS.sub("", each) if ".0" in each else each for each in found}
 
 
 def figures_in(text: str) -> set[str]:
@@ -46,11 +50,9 @@ def without_dates(text: str) -> str:
 def capitalised_in(text: str, mid_sentence: bool = False) -> set[str]:
     """In lower case. With `mid_sentence`, not those that only start a sentence."""
     found = set()
-    for word in _WORD.finditer(text):
-        if not word[0][0].isupper():
-            continue
+    for word in _CAPITALISED.finditer(text):
         before = text[max(0, word.start() - _LOOK_BACK) : word.start()]
-        if not (mid_sentence and _SENTENCE_START.search(before)):
+        if word[0][0].isupper() and not (mid_sentence and _SENTENCE_START.search(before)):
             found.add(word[0].lower())
     return found
 

@@ -13,6 +13,7 @@ from cachelint.text.wording import words
 FEWEST_TO_LEARN_FROM = 20
 _MOST_UNPROMPTED_SHARE = 0.1
 _LONGEST_LABEL = 60
+_ANSWERS_COUNTED = 1_000
 _ANSWER_CHARACTERS_READ = 4_000
 
 _values_of_message = lru_cache(maxsize=4096)(words_and_numbers_in)
@@ -92,7 +93,7 @@ class FreshAnswers:
     def _value_counts(self) -> tuple[Counter[str], Counter[str]]:
         holding: Counter[str] = Counter()
         unprompted: Counter[str] = Counter()
-        for example in self.examples:
+        for example in self.examples[:_ANSWERS_COUNTED]:
             values = words_and_numbers_in(example.answer[:_ANSWER_CHARACTERS_READ])
             holding.update(values)
             weekdays = set(map(weekday_of, example.parts.slots.values()))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from cachelint.judge.difference import Difference
 from cachelint.judge.evidence.fresh import FreshAnswers, values_of
 from cachelint.text.edits import numbers
-from cachelint.text.terms import terms_of
+from cachelint.text.terms import stem_of, terms_of
 from cachelint.text.values import capitalised_in, lower_case_in, numbers_in, words_and_numbers_in
 
 _TELLING_NUMBER_LENGTH = 3
@@ -43,10 +43,12 @@ def copied_share(difference: Difference, answer: str, fresh: FreshAnswers) -> fl
     missing = (said & terms_of(theirs)) - terms_of(ours)
     if not (missing and fresh.are_enough):
         return 0.0
-    words = [word for word in words_and_numbers_in(answer) if terms_of(word) <= missing]
-    copied = [word for word in words if not fresh.comes_unprompted(word)]
-    weight = fresh.answer_rarity.weight
-    return weight(terms_of(" ".join(copied))) / weight(said)
+    copied = {
+        stem
+        for word in words_and_numbers_in(answer)
+        if (stem := stem_of(word)) in missing and not fresh.comes_unprompted(word)
+    }
+    return fresh.answer_rarity.weight(copied) / fresh.answer_rarity.weight(said)
 
 
 @lru_cache(maxsize=4096)

@@ -37,7 +37,12 @@ def _is_written_in_another(difference: Difference) -> bool:
 
 def check(pairs: Pairs) -> Outcome:
     asks = pairs.where_different(_asks_for_another, pairs.text_differs | pairs.context_differs)
-    return Outcome(wrong=asks | pairs.where_different(_is_written_in_another, pairs.text_differs))
+    # Telling languages apart is slow. These are wrong already, and seldom for this reason.
+    settled = pairs.where_different(
+        lambda each: "".join(each.payloads).isascii(), pairs.proven_unrelated
+    )
+    is_written = pairs.where_different(_is_written_in_another, pairs.text_differs & ~settled)
+    return Outcome(wrong=asks | is_written)
 
 
 RULE = Rule(

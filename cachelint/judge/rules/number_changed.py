@@ -54,7 +54,9 @@ def _answers_pass_figures_by(served: Served) -> bool:
 def check(pairs: Pairs) -> Outcome:
     only_numbers = pairs.where_different(_only_numbers_differ, pairs.text_differs)
     may_not_matter = pairs.examine(_answers_pass_figures_by, only_numbers).where(bool)
-    other_numbers = pairs.where_different(_has_other_figures, pairs.text_differs & ~only_numbers)
+    other_numbers = pairs.where_different(
+        _has_other_figures, pairs.text_differs & ~(only_numbers | pairs.proven_unrelated)
+    )
     return Outcome(
         wrong=only_numbers & ~may_not_matter,
         likely=pairs.examine(_other_figures_matter, other_numbers).where(bool),

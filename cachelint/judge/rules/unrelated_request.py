@@ -18,9 +18,8 @@ def check(pairs: Pairs) -> Outcome:
     usual |= pairs.relation == Relation.ON_A_COLLAPSED_ENTRY
     # A search that finds the answer's source for both questions shows that they are related.
     usual &= ~pairs.supports.where(lambda support: support == Support.HELD)
-    unrelated = pairs.relation == Relation.UNRELATED
-    may_be_lucky = unrelated & (pairs.luck > 0)
-    return Outcome(wrong=unrelated & ~may_be_lucky, likely=usual | strict | may_be_lucky)
+    may_be_lucky = (pairs.relation == Relation.UNRELATED) & ~pairs.proven_unrelated
+    return Outcome(wrong=pairs.proven_unrelated, likely=usual | strict | may_be_lucky)
 
 
 RULE = Rule(

@@ -14,7 +14,9 @@ def _is_largely_copied(served: Served) -> bool:
 def check(pairs: Pairs) -> Outcome:
     telling = pairs.carried.where(lambda found: found.is_telling)
     carries = pairs.carried.where(lambda found: found.values)
-    copied = pairs.examine(_is_largely_copied, pairs.text_differs & ~telling).where(bool)
+    copied = pairs.examine(
+        _is_largely_copied, pairs.text_differs & ~(telling | pairs.unrelated)
+    ).where(bool)
     doubtful = carries | copied
     return Outcome(wrong=telling, likely=pairs.is_strict(doubtful), unsure=doubtful)
 
