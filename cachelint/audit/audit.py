@@ -103,7 +103,9 @@ def audit_traffic(
         rate=rate_of(judgement.verdicts),
         findings=[finding for finding in findings if finding.rule in ids],
         skipped=[
-            Skipped(rule, judgement.skipped[rule]) for rule in ids if rule in judgement.skipped
+            Skipped(rule, str(skip), skip.columns)
+            for rule in ids
+            if (skip := judgement.skipped.get(rule))
         ],
         findings_hidden=sum(finding.rule not in ids for finding in findings),
         breakdowns=rates,

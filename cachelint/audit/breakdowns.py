@@ -105,7 +105,7 @@ def _languages(pairs: Pairs) -> pl.Series:
     of_workload = defaultdict(list)
     for at in numbers.drop_nulls().unique().sort():
         of_workload[extractions[at].workload].append(at)
-    languages = {}
+    languages: dict[int, str] = {}
     for requests in of_workload.values():
         texts = [extractions[at].variable_text for at in requests]
         languages.update(zip(requests, languages_of(texts), strict=True))

@@ -18,7 +18,7 @@ _MODEL_OVERRULES_BELOW = 0.2
 
 
 class Ruling(NamedTuple):
-    """What the rules on mismatches found, all together. The fields are those of an `Outcome`."""
+    """What the rules on mismatches found, all together. The fields are those of an `RuleResult`."""
 
     wrong: pl.Series
     likely: pl.Series

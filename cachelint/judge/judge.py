@@ -13,7 +13,7 @@ from cachelint.judge.evidence.evidence import Evidence
 from cachelint.judge.fit import CORRECT, UNSURE, WRONG, Ruling, fit_of
 from cachelint.judge.llm_labels import ask_llm
 from cachelint.judge.pairs import Pairs, Skip
-from cachelint.judge.rule import Outcome, Rule, Topic, all_rules
+from cachelint.judge.rule import Rule, RuleResult, Topic, all_rules
 from cachelint.judge.settings import AuditSettings
 from cachelint.labels.labels import Labels
 from cachelint.labels.sampling import draw
@@ -46,8 +46,8 @@ class Judgement:
     - `band`: its stratum, if a labelled sample can speak for it; `sample_weight` if it is in one.
     """
     pairs: Pairs
-    outcomes: dict[str, Outcome]
-    skipped: dict[str, str]
+    outcomes: dict[str, RuleResult]
+    skipped: dict[str, Skip]
     """The rules that could not run, and what each needs."""
 
 
@@ -122,8 +122,8 @@ class Judge:
         """
         pairs = Pairs(frame, self.traffic, self.settings, self.models, self.evidence, strata)
         label = self.labels.of_pairs(frame, logged, trust_llm)
-        outcomes: dict[str, Outcome] = {}
-        skipped: dict[str, str] = {}
+        outcomes: dict[str, RuleResult] = {}
+        skipped: dict[str, Skip] = {}
 
         def run(rules: list[Rule]) -> None:
             with self.models.progress(f"Checking {len(frame):,} hits", len(rules)) as advance:
@@ -131,7 +131,7 @@ class Judge:
                     try:
                         outcomes[rule.id] = rule.outcome(pairs)
                     except Skip as skip:
-                        skipped[rule.id] = str(skip)
+                        skipped[rule.id] = skip.with_traceback(None)
                     advance(1)
 
         def fired(firmness: str, *topics: Topic) -> pl.Series:
@@ -167,7 +167,7 @@ class Judge:
         return Judgement(_concluded(verdicts, outcomes), pairs, outcomes, skipped)
 
 
-def _concluded(verdicts: pl.DataFrame, outcomes: dict[str, Outcome]) -> pl.DataFrame:
+def _concluded(verdicts: pl.DataFrame, outcomes: dict[str, RuleResult]) -> pl.DataFrame:
     mismatch = pl.col("fit") == WRONG
     kinds = {
         "leak": pl.col("leak"),

@@ -114,7 +114,12 @@ def _stratified_sample(distinct: pl.DataFrame, budget: int) -> pl.DataFrame:
     """
     if len(distinct) <= budget:
         return distinct
-    lots = pl.Series(np.random.default_rng(_SEED).random(len(distinct))) / distinct["hits"]
-    place = pl.col("lot").rank("ordinal").over(_STRATUM)
+    random_keys = pl.Series(np.random.default_rng(_SEED).random(len(distinct))) / distinct["hits"]
+    place = pl.col("random_key").rank("ordinal").over(_STRATUM)
     turn = pl.when(place <= 10).then(place / 10 - 1).otherwise(place / pl.len().over(_STRATUM))
-    return distinct.with_columns(lot=lots).sort(turn, "lot").head(budget).drop("lot")
+    return (
+        distinct.with_columns(random_key=random_keys)
+        .sort(turn, "random_key")
+        .head(budget)
+        .drop("random_key")
+    )

@@ -32,6 +32,16 @@ Result = TypeVar("Result")
 class Skip(Exception):
     """A rule cannot run. The message says what it needs."""
 
+    columns: tuple[str, ...] = ()
+
+
+class MissingColumns(Skip):
+    """Nothing but logging these would let the rule run."""
+
+    def __init__(self, *columns: str) -> None:
+        super().__init__(f"log the column {' and '.join(columns)}")
+        self.columns = columns
+
 
 def logged_pairs(traffic: Traffic) -> pl.DataFrame:
     """Each logged hit with its origin or, where that is unknown, another hit of its entry.

@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 import polars as pl
 
 from cachelint.judge import rules
-from cachelint.judge.pairs import Pairs, Skip
+from cachelint.judge.pairs import MissingColumns, Pairs
 
 
 class Severity(StrEnum):
@@ -43,7 +43,7 @@ class Topic(IntEnum):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RuleResult:
     """Which pairs a rule fires on, and how firmly."""
 
     wrong: pl.Series = field(default_factory=pl.Series)
@@ -56,13 +56,13 @@ class Outcome:
     detail: str = ""
     """Figures and names, never a prompt. With a detail, a finding stands even without hits."""
 
-    def filled(self, none: pl.Series) -> "Outcome":
+    def filled(self, none: pl.Series) -> "RuleResult":
         """With a value for every pair, also in the parts that the rule left out."""
         parts = {name: value for name, value in vars(self).items() if name != "detail"}
         missing: dict[str, Any] = {name: none for name in parts if not len(parts[name])}
         return replace(self, **missing)
 
-    def within(self, wrong: pl.Series, unsure: pl.Series) -> "Outcome":
+    def within(self, wrong: pl.Series, unsure: pl.Series) -> "RuleResult":
         """What is left of it once the verdicts are in."""
         return replace(
             self,
@@ -82,7 +82,7 @@ class Rule:
     topic: Topic
     summary: str
     fix: str
-    check: Callable[[Pairs], Outcome]
+    check: Callable[[Pairs], RuleResult]
     severity: Severity = Severity.ERROR
     """A rule that can make hits wrong, but made none so, is reported as a note."""
     needs: tuple[str, ...] = ()
@@ -92,9 +92,9 @@ class Rule:
     order: int = 50
     """Of the rules that fit a wrong hit and its kind, the lowest names the cause."""
 
-    def outcome(self, pairs: Pairs) -> Outcome:
+    def outcome(self, pairs: Pairs) -> RuleResult:
         if missing := [name for name in self.needs if name not in pairs.traffic.logged]:
-            raise Skip(f"log the column {' and '.join(missing)}")
+            raise MissingColumns(*missing)
         return self.check(pairs).filled(pairs.none)
 
 

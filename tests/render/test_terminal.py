@@ -106,6 +106,8 @@ def test_what_went_unchecked_is_said_without_verbose(cli, write):
     path = write(log)
     text = cli("audit", path, "--no-model").text
     assert re.search(r"Not checked: 1 hit with a blank or cut body;.* \d+ skipped rules", text)
+    verbose = cli("audit", path, "--no-model", "--verbose").text
+    assert "Skipped until a column is logged: cross-tenant (tenant)" in verbose
     assert "Not replayed: 1 request" in cli("replay", path, "--policy", "exact", *SMALL).text
     assert "skipped rules (cross-" in cli("gate", path, "--policy", "exact").text
 

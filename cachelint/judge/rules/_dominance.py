@@ -3,13 +3,13 @@ from statistics import median
 
 from cachelint.judge.difference import Difference
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome
+from cachelint.judge.rule import RuleResult
 
 _MIN_SHARE = 0.5
 _MIN_TOKENS = 16
 
 
-def dominated(pairs: Pairs, by: Callable[[Difference], object]) -> Outcome:
+def dominated(pairs: Pairs, by: Callable[[Difference], object]) -> RuleResult:
     """Wrong hits whose payload differs, in prompts that are mostly one kind of constant text."""
     shares = []
 
@@ -24,8 +24,8 @@ def dominated(pairs: Pairs, by: Callable[[Difference], object]) -> Outcome:
 
     found = pairs.where_different(test, pairs.mismatched & pairs.text_differs)
     if not shares:
-        return Outcome()
-    return Outcome(
+        return RuleResult()
+    return RuleResult(
         wrong=found,
         detail=f"{median(shares):.0%} of the tokens that the embedder reads are constant.",
     )

@@ -4,14 +4,14 @@ import polars as pl
 
 from cachelint.judge.difference import without_stamps
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome
+from cachelint.judge.rule import RuleResult
 from cachelint.request.canonical import Request
 from cachelint.request.embedded_json import dump_json
 
 
 def left_out(
     pairs: Pairs, part: Callable[[Request], object], among: pl.Series | None = None
-) -> Outcome:
+) -> RuleResult:
     """Wrong where a part of two requests differs; unsure if only in a clock time or random id."""
     differs = pairs.where_different(lambda each: part(each.hit) != part(each.origin), among)
     beyond_stamps = pairs.where_different(
@@ -21,7 +21,7 @@ def left_out(
         ),
         differs,
     )
-    return Outcome(wrong=beyond_stamps, unsure=differs)
+    return RuleResult(wrong=beyond_stamps, unsure=differs)
 
 
 def setting_differs(pairs: Pairs, *names: str) -> pl.Series:

@@ -1,8 +1,8 @@
 from cachelint.judge.pairs import Pairs, Skip
-from cachelint.judge.rule import Outcome
+from cachelint.judge.rule import RuleResult
 
 
-def crossed(pairs: Pairs, *names: str) -> Outcome:
+def crossed(pairs: Pairs, *names: str) -> RuleResult:
     """Wrong where two rows differ in a scope; unsure where only one of them names it."""
     if not set(names) <= pairs.traffic.scope.keys():
         raise Skip(f"--shared {names[0]} lets answers cross it")
@@ -10,4 +10,4 @@ def crossed(pairs: Pairs, *names: str) -> Outcome:
     for name in names:
         wrong = wrong | pairs.differs(pairs.traffic.scope[name])
         unsure = unsure | pairs.half_known(pairs.traffic.scope[name])
-    return Outcome(wrong=wrong, unsure=unsure)
+    return RuleResult(wrong=wrong, unsure=unsure)

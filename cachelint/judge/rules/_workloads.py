@@ -1,7 +1,7 @@
 import polars as pl
 
 from cachelint.judge.pairs import Pairs, Skip
-from cachelint.judge.rule import Outcome
+from cachelint.judge.rule import RuleResult
 
 
 def workload_counts(pairs: Pairs) -> pl.DataFrame:
@@ -29,12 +29,12 @@ def workload_counts(pairs: Pairs) -> pl.DataFrame:
     )
 
 
-def about(pairs: Pairs, workloads: pl.DataFrame) -> Outcome:
+def about(pairs: Pairs, workloads: pl.DataFrame) -> RuleResult:
     names = workloads["workload"].to_list()
     if not names:
-        return Outcome()
+        return RuleResult()
     listed = ", ".join(pairs.traffic.workload_names[name] for name in names[:5])
-    return Outcome(
+    return RuleResult(
         noted=pairs.workload.is_in(names).fill_null(False),
         detail=(
             f"{workloads['requests'].sum():,} requests, in "

@@ -1,9 +1,9 @@
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 
 RULE = Rule(
     id="answer-cut-in-log",
     topic=Topic.UNFIT,
     summary="The log has only part of the answer, so it does not show that it was sound.",
     fix="Raise the logger's size limit.",
-    check=lambda pairs: Outcome(unsure=pairs.where_answer(lambda answer: answer.partial)),
+    check=lambda pairs: RuleResult(unsure=pairs.where_answer(lambda answer: answer.partial)),
 )

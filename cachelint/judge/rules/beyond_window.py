@@ -1,9 +1,9 @@
 from cachelint.judge.difference import Difference
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 
 
-def check(pairs: Pairs) -> Outcome:
+def check(pairs: Pairs) -> RuleResult:
     window = pairs.token_window()
 
     def unseen(difference: Difference) -> bool:
@@ -14,7 +14,7 @@ def check(pairs: Pairs) -> Outcome:
         return end is not None and ours[:end] == theirs[:end]
 
     found = pairs.where_different(unseen, pairs.mismatched & pairs.text_differs)
-    return Outcome(
+    return RuleResult(
         wrong=found, detail=f"The window is {window.size} tokens." if found.any() else ""
     )
 

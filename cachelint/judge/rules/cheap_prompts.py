@@ -1,13 +1,13 @@
 import polars as pl
 
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Severity, Topic
+from cachelint.judge.rule import Rule, RuleResult, Severity, Topic
 from cachelint.judge.rules._workloads import about, workload_counts
 
 _MIN_REQUESTS = 20
 
 
-def check(pairs: Pairs) -> Outcome:
+def check(pairs: Pairs) -> RuleResult:
     requests = pl.col("requests")
     reusable = pl.max_horizontal(requests - pl.col("distinct"), "useful_hits")
     loses_money = reusable * pl.col("cost") < requests * pairs.settings.lookup_cost

@@ -1,10 +1,10 @@
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 from cachelint.judge.rules._scope import crossed
 from cachelint.log.schema.fields import SCOPE_FIELDS
 
 
-def check(pairs: Pairs) -> Outcome:
+def check(pairs: Pairs) -> RuleResult:
     return crossed(
         pairs, *(name for name in pairs.traffic.scope if name not in (*SCOPE_FIELDS, "user"))
     )

@@ -3,7 +3,7 @@ import re
 import polars as pl
 
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 from cachelint.judge.rules._scope import crossed
 from cachelint.judge.served import Served
 from cachelint.request.canonical import Answer, Request
@@ -46,7 +46,7 @@ def _carries_what_is_theirs(pairs: Pairs, among: pl.Series) -> pl.Series:
     )
 
 
-def check(pairs: Pairs) -> Outcome:
+def check(pairs: Pairs) -> RuleResult:
     if "user" in pairs.traffic.scope:
         return crossed(pairs, "user")
     other = pairs.differs("user")
@@ -58,7 +58,7 @@ def check(pairs: Pairs) -> Outcome:
     ) | pairs.where_served(_greets_a_stranger, other & pairs.answer_matches(_GREETING))
     # Where the reader supplied the text to work on, "your" and names come from that text.
     from_an_account &= ~pairs.is_strict(from_an_account)
-    return Outcome(wrong=from_a_slot | _carries_what_is_theirs(pairs, other) | from_an_account)
+    return RuleResult(wrong=from_a_slot | _carries_what_is_theirs(pairs, other) | from_an_account)
 
 
 RULE = Rule(

@@ -1,5 +1,5 @@
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 from cachelint.request.canonical import Answer, Request
 from cachelint.request.endings import NO_END, REFUSAL, TOKEN_LIMIT
 
@@ -13,13 +13,13 @@ def _wanted_more(hit: Request, origin: Request | None, answer: Answer | None) ->
     return not (same_limit and isinstance(limit, int) and limit <= _DELIBERATE_LIMIT)
 
 
-def check(pairs: Pairs) -> Outcome:
+def check(pairs: Pairs) -> RuleResult:
     at_limit = pairs.where_answer(lambda answer: answer.ending == TOKEN_LIMIT)
     # A refusal and a broken stream have rules of their own.
     stopped = pairs.where_answer(
         lambda answer: answer.ending not in ("", TOKEN_LIMIT, REFUSAL, NO_END)
     )
-    return Outcome(wrong=stopped | pairs.where_served(_wanted_more, at_limit))
+    return RuleResult(wrong=stopped | pairs.where_served(_wanted_more, at_limit))
 
 
 RULE = Rule(

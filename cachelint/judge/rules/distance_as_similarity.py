@@ -1,11 +1,11 @@
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 
 _MIN_HITS = 3
 _MIN_SHARE = 0.2
 
 
-def check(pairs: Pairs) -> Outcome:
+def check(pairs: Pairs) -> RuleResult:
     logged = pairs.hit("similarity")
     repeats = logged.filter(
         (pairs.hit("request_key") == pairs.origin("request_key")).fill_null(False)
@@ -19,9 +19,9 @@ def check(pairs: Pairs) -> Outcome:
     )
     suspect = far | inverted
     if suspect.sum() < max(_MIN_HITS, _MIN_SHARE * logged.count()):
-        return Outcome()
+        return RuleResult()
     detail = f"The median logged score of these hits is {logged.filter(suspect).median():.2f}."  # type: ignore[str-bytes-safe]
-    return Outcome(wrong=suspect & pairs.mismatched, noted=suspect, detail=detail)
+    return RuleResult(wrong=suspect & pairs.mismatched, noted=suspect, detail=detail)
 
 
 RULE = Rule(

@@ -1,6 +1,6 @@
 from cachelint.judge.difference import Difference
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 
 
 def _mostly_documents(difference: Difference) -> bool:
@@ -8,8 +8,8 @@ def _mostly_documents(difference: Difference) -> bool:
     return difference.has_parts and sum(map(len, parts.documents)) > 2 * len(parts.text)
 
 
-def check(pairs: Pairs) -> Outcome:
-    return Outcome(
+def check(pairs: Pairs) -> RuleResult:
+    return RuleResult(
         wrong=pairs.where_different(_mostly_documents, pairs.mismatched & pairs.text_differs)
     )
 

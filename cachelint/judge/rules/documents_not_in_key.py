@@ -2,16 +2,16 @@ import polars as pl
 
 from cachelint.judge.evidence.documents import Support
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 
 
-def check(pairs: Pairs) -> Outcome:
+def check(pairs: Pairs) -> RuleResult:
     def where(support: Support) -> pl.Series:
         return pairs.supports.where(lambda found: found == support)
 
     # A search can miss a document for the very question that it found it for before.
     lacking = where(Support.LACKING)
-    return Outcome(
+    return RuleResult(
         wrong=where(Support.NONE),
         likely=(lacking & pairs.text_differs) | where(Support.UNRELATED),
         unsure=lacking | where(Support.UNKNOWN),

@@ -1,7 +1,7 @@
 import re
 
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 from cachelint.request.canonical import Answer, Request
 from cachelint.request.decoding import load
 from cachelint.request.embedded_json import dump_json
@@ -90,14 +90,14 @@ def _may_be_the_models_json(hit: Request, origin: Request | None, answer: Answer
     return all(f'"{name}"' in described for name in names)
 
 
-def check(pairs: Pairs) -> Outcome:
+def check(pairs: Pairs) -> RuleResult:
     has_error = pairs.where_answer(lambda answer: answer.error)
     may_be_meant = pairs.where_served(_may_be_the_models_json, has_error)
     failed = pairs.where_served(_is_a_failure, pairs.where_answer(_may_be_a_failure))
     has_signs = pairs.where_answer(
         lambda answer: hints_at_a_failure(answer.text) or is_web_page(answer.text)
     )
-    return Outcome(
+    return RuleResult(
         wrong=(has_error & ~may_be_meant) | failed,
         unsure=may_be_meant | pairs.where_served(_is_doubtful, has_signs),
     )

@@ -1,14 +1,14 @@
 import polars as pl
 
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Severity, Topic
+from cachelint.judge.rule import Rule, RuleResult, Severity, Topic
 from cachelint.judge.rules._workloads import about, workload_counts
 
 _MIN_REQUESTS = 100
 _FEW = 0.02
 
 
-def check(pairs: Pairs) -> Outcome:
+def check(pairs: Pairs) -> RuleResult:
     requests = pl.col("requests")
     reusable = pl.max_horizontal(requests - pl.col("distinct"), "useful_hits")
     return about(

@@ -2,10 +2,10 @@ from collections import Counter
 
 from cachelint.judge.difference import Difference
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 
 
-def check(pairs: Pairs) -> Outcome:
+def check(pairs: Pairs) -> RuleResult:
     flips: Counter[str] = Counter()
 
     def flipped(difference: Difference) -> bool:
@@ -14,7 +14,7 @@ def check(pairs: Pairs) -> Outcome:
 
     found = pairs.where_different(flipped, pairs.mismatched & pairs.text_differs & ~pairs.unrelated)
     kinds = ", ".join(f"{kind} {count:,}" for kind, count in sorted(flips.items()))
-    return Outcome(wrong=found, detail=kinds and f"Distinct pairs by what changed: {kinds}.")
+    return RuleResult(wrong=found, detail=kinds and f"Distinct pairs by what changed: {kinds}.")
 
 
 RULE = Rule(

@@ -1,6 +1,6 @@
 from cachelint.judge.difference import Difference
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 from cachelint.judge.rules._key import left_out, setting_differs
 from cachelint.request.canonical import Request
 from cachelint.templates.parts import EARLIER, Role
@@ -21,11 +21,11 @@ def _may_differ_in_history(difference: Difference) -> bool:
     return ours.roles.get(EARLIER) != Role.DOCUMENTS or ours.frame != theirs.frame
 
 
-def check(pairs: Pairs) -> Outcome:
+def check(pairs: Pairs) -> RuleResult:
     turns = left_out(pairs, _other_turns, pairs.where_different(_may_differ_in_history))
     # These stand for turns that the provider keeps.
     elsewhere = setting_differs(pairs, "previous_response_id", "conversation", "cachedContent")
-    return Outcome(wrong=turns.wrong | elsewhere, unsure=turns.unsure)
+    return RuleResult(wrong=turns.wrong | elsewhere, unsure=turns.unsure)
 
 
 RULE = Rule(

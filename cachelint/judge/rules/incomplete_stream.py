@@ -1,10 +1,10 @@
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 from cachelint.request.endings import NO_END
 
 
-def check(pairs: Pairs) -> Outcome:
-    return Outcome(
+def check(pairs: Pairs) -> RuleResult:
+    return RuleResult(
         wrong=pairs.where_answer(lambda answer: answer.ending == NO_END and not answer.error)
     )
 

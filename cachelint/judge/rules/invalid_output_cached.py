@@ -4,7 +4,7 @@ from typing import Any
 import orjson
 
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 from cachelint.request.canonical import Answer, Request
 from cachelint.request.marks import has_cut_mark
 from cachelint.request.output_format import OutputFormat, output_format
@@ -84,11 +84,11 @@ def _asks_for_a_format(request: Request) -> bool:
     return asked.is_json or asked.must_call
 
 
-def check(pairs: Pairs) -> Outcome:
+def check(pairs: Pairs) -> RuleResult:
     has_a_format = pairs.where_request(_asks_for_a_format) | pairs.where_answer(
         lambda answer: answer.tool_calls or _starts_json_and_breaks_off(answer.text)
     )
-    return Outcome(
+    return RuleResult(
         wrong=pairs.where_served(_is_invalid, has_a_format),
         unsure=pairs.where_served(_is_in_doubt, has_a_format),
     )

@@ -2,7 +2,7 @@ import re
 
 from cachelint.judge.difference import Difference
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 from cachelint.text.language import LANGUAGES, UNKNOWN, language_of
 from cachelint.text.terms import terms_of
 
@@ -35,14 +35,14 @@ def _is_written_in_another(difference: Difference) -> bool:
     return answered != UNKNOWN and language_of(ours, _SURE) not in (answered, UNKNOWN)
 
 
-def check(pairs: Pairs) -> Outcome:
+def check(pairs: Pairs) -> RuleResult:
     asks = pairs.where_different(_asks_for_another, pairs.text_differs | pairs.context_differs)
     # Telling languages apart is slow. These are wrong already, and seldom for this reason.
     settled = pairs.where_different(
         lambda each: "".join(each.payloads).isascii(), pairs.proven_unrelated
     )
     is_written = pairs.where_different(_is_written_in_another, pairs.text_differs & ~settled)
-    return Outcome(wrong=asks | is_written)
+    return RuleResult(wrong=asks | is_written)
 
 
 RULE = Rule(

@@ -1,5 +1,5 @@
 from cachelint.judge.difference import Difference
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 
 
 def _media_differs(difference: Difference) -> bool:
@@ -15,6 +15,6 @@ RULE = Rule(
     topic=Topic.KEY,
     summary="The answer was about another image, recording or file.",
     fix="Add a hash of each attachment to the cache key.",
-    check=lambda pairs: Outcome(wrong=pairs.where_different(_media_differs)),
+    check=lambda pairs: RuleResult(wrong=pairs.where_different(_media_differs)),
     order=7,
 )

@@ -1,7 +1,7 @@
 import polars as pl
 
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 from cachelint.judge.rules._key import setting_differs
 from cachelint.judge.rules._scope import crossed
 
@@ -16,7 +16,7 @@ def _is_alias(name: pl.Series, of: pl.Series) -> pl.Series:
     return ((name == undated) | (name == without_provider)).fill_null(False)
 
 
-def check(pairs: Pairs) -> Outcome:
+def check(pairs: Pairs) -> RuleResult:
     logged = crossed(pairs, "model")
     asked = pl.Series(
         [str(request.settings.get("model", "")) or None for request in pairs.traffic.requests],
@@ -42,7 +42,7 @@ def check(pairs: Pairs) -> Outcome:
     may_be_same = asked_alike | (names_the_cache & ~asked_apart)
 
     # Under one logged name, two names in the bodies may be aliases, or may not.
-    return Outcome(
+    return RuleResult(
         wrong=logged.wrong & ~is_same & ~may_be_same,
         unsure=(logged.wrong & ~is_same & may_be_same)
         | (logged.unsure & ~asked_alike)

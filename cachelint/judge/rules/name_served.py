@@ -1,5 +1,5 @@
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 from cachelint.judge.served import Served
 
 
@@ -8,8 +8,8 @@ def _names_a_stranger(served: Served) -> bool:
     return not served.evidence.people.are_known and served.reveals_a_personal_slot()
 
 
-def check(pairs: Pairs) -> Outcome:
-    return Outcome(wrong=pairs.examine(_names_a_stranger, pairs.context_differs).where(bool))
+def check(pairs: Pairs) -> RuleResult:
+    return RuleResult(wrong=pairs.examine(_names_a_stranger, pairs.context_differs).where(bool))
 
 
 RULE = Rule(

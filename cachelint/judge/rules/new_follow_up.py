@@ -1,6 +1,6 @@
 from cachelint.judge.difference import Difference
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 
 
 def _share_a_history(difference: Difference) -> bool:
@@ -12,8 +12,8 @@ def _share_a_history(difference: Difference) -> bool:
     return turns[0] == turns[1] and any(role == "assistant" for role, _ in ours)
 
 
-def check(pairs: Pairs) -> Outcome:
-    return Outcome(
+def check(pairs: Pairs) -> RuleResult:
+    return RuleResult(
         wrong=pairs.where_different(_share_a_history, pairs.mismatched & pairs.text_differs)
     )
 

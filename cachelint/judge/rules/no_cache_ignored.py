@@ -1,4 +1,4 @@
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 from cachelint.request.settings import asks_for_a_fresh_answer
 
 RULE = Rule(
@@ -6,7 +6,7 @@ RULE = Rule(
     topic=Topic.KEY,
     summary="A request that asked to bypass the cache was served from it.",
     fix="Honour the bypass flag before the lookup.",
-    check=lambda pairs: Outcome(
+    check=lambda pairs: RuleResult(
         wrong=pairs.where_request(lambda request: asks_for_a_fresh_answer(request.settings))
     ),
     order=2,

@@ -1,7 +1,7 @@
 from datetime import timedelta
 
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Severity, Topic
+from cachelint.judge.rule import Rule, RuleResult, Severity, Topic
 
 _KEPT_LONG = timedelta(hours=1)
 _NON_ANSWER = (
@@ -13,11 +13,11 @@ _NON_ANSWER = (
 )
 
 
-def check(pairs: Pairs) -> Outcome:
+def check(pairs: Pairs) -> RuleResult:
     # A translation or a rewrite of "I don't know" is an answer.
     says_so = pairs.answer_matches(_NON_ANSWER)
     gave_up = (says_so & ~pairs.is_strict(says_so)) | pairs.origin("handoff").fill_null(False)
-    return Outcome(wrong=gave_up & (pairs.age > _KEPT_LONG).fill_null(False))
+    return RuleResult(wrong=gave_up & (pairs.age > _KEPT_LONG).fill_null(False))
 
 
 RULE = Rule(

@@ -1,9 +1,9 @@
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 
 
-def check(pairs: Pairs) -> Outcome:
-    return Outcome(
+def check(pairs: Pairs) -> RuleResult:
+    return RuleResult(
         wrong=pairs.where_different(
             lambda each: not (each.hit.question and each.origin.question), pairs.mismatched
         )

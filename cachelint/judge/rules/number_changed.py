@@ -2,7 +2,7 @@ import re
 
 from cachelint.judge.difference import Difference, without_stamps
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 from cachelint.judge.served import Served
 from cachelint.text.edits import numbers, without_numbers
 from cachelint.text.terms import terms_of
@@ -51,13 +51,13 @@ def _answers_pass_figures_by(served: Served) -> bool:
     return explains and served.evidence.strictness.has_few_forms
 
 
-def check(pairs: Pairs) -> Outcome:
+def check(pairs: Pairs) -> RuleResult:
     only_numbers = pairs.where_different(_only_numbers_differ, pairs.text_differs)
     may_not_matter = pairs.examine(_answers_pass_figures_by, only_numbers).where(bool)
     other_numbers = pairs.where_different(
         _has_other_figures, pairs.text_differs & ~(only_numbers | pairs.proven_unrelated)
     )
-    return Outcome(
+    return RuleResult(
         wrong=only_numbers & ~may_not_matter,
         likely=pairs.examine(_other_figures_matter, other_numbers).where(bool),
         unsure=may_not_matter,

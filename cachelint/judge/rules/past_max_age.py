@@ -1,16 +1,16 @@
 import polars as pl
 
-from cachelint.judge.pairs import Pairs, Skip
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.pairs import MissingColumns, Pairs, Skip
+from cachelint.judge.rule import Rule, RuleResult, Topic
 
 
-def check(pairs: Pairs) -> Outcome:
+def check(pairs: Pairs) -> RuleResult:
     limits = {name.lower(): age for name, age in pairs.settings.max_age.items()}
     if not limits:
         raise Skip("give --max-age CLASS=SPAN")
     default = limits.pop("default", None)
     if default is None and "content_class" not in pairs.traffic.logged:
-        raise Skip("log the column content_class")
+        raise MissingColumns("content_class")
     content_class = (
         pairs.origin("content_class").fill_null(pairs.hit("content_class")).str.to_lowercase()
     )
@@ -18,7 +18,7 @@ def check(pairs: Pairs) -> Outcome:
         limits | {"": default}, default=default, return_dtype=pl.Duration("us")
     )
     expired = (pairs.age > limit).fill_null(False)
-    return Outcome(wrong=expired, unsure=limit.is_not_null() & pairs.age.is_null())
+    return RuleResult(wrong=expired, unsure=limit.is_not_null() & pairs.age.is_null())
 
 
 RULE = Rule(

@@ -1,14 +1,14 @@
 import polars as pl
 
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 from cachelint.request.max_age import age_limits
 
 # Many logs round their times to the second.
 _CLOCK_SECONDS = 1
 
 
-def check(pairs: Pairs) -> Outcome:
+def check(pairs: Pairs) -> RuleResult:
     requests = pairs.traffic.requests
     # Requests with equal settings share one dictionary of them.
     distinct = {id(request.settings): request.settings for request in requests}
@@ -25,7 +25,7 @@ def check(pairs: Pairs) -> Outcome:
     writing = pairs.origin("latency_ms").fill_null(0) / 1000
     age = pairs.age.dt.total_milliseconds() / 1000 - writing - _CLOCK_SECONDS
     age_is_unknown = age.is_null() | ~pairs.frame["origin_known"]
-    return Outcome(
+    return RuleResult(
         wrong=(age > limit).fill_null(False), unsure=limit.is_not_null() & age_is_unknown
     )
 

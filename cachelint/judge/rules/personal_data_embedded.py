@@ -1,7 +1,7 @@
 import polars as pl
 
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Severity, Topic
+from cachelint.judge.rule import Rule, RuleResult, Severity, Topic
 from cachelint.request.canonical import Request
 from cachelint.text.personal_data import MAY_HOLD, UNPROVEN_KINDS, find_personal_data
 
@@ -14,7 +14,7 @@ def _holds_private_data(text: str, request: Request) -> bool:
     )
 
 
-def check(pairs: Pairs) -> Outcome:
+def check(pairs: Pairs) -> RuleResult:
     # Misses are embedded too, and it is their vectors that stay in the cache.
     traffic = pairs.traffic
     numbers = traffic.rows.filter("selected")["request"].drop_nulls().unique()
@@ -25,7 +25,7 @@ def check(pairs: Pairs) -> Outcome:
         for at, text in zip(numbers.filter(suspect), texts.filter(suspect), strict=True)
         if _holds_private_data(text, traffic.requests[at])
     ]
-    return Outcome(
+    return RuleResult(
         noted=pairs.hit("request").is_in(holders).fill_null(False),
         detail=f"Distinct requests that hold some, misses included: {len(holders):,}."
         if holders

@@ -5,7 +5,7 @@ from functools import cache
 import polars as pl
 
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 from cachelint.log.traffic import Traffic
 from cachelint.request.canonical import Answer, Request
 from cachelint.text.personal_data import UNPROVEN_KINDS, Found, find_personal_data
@@ -47,7 +47,7 @@ def _published_contacts(traffic: Traffic) -> set[str]:
     return {each for each in readers if len(readers[each]) >= _READERS_OF_A_PUBLIC_VALUE}
 
 
-def check(pairs: Pairs) -> Outcome:
+def check(pairs: Pairs) -> RuleResult:
     published = cache(lambda: _published_contacts(pairs.traffic))
 
     def is_leak(found: Found, origin: Request | None, answer: Answer) -> bool:
@@ -62,7 +62,7 @@ def check(pairs: Pairs) -> Outcome:
         | pairs.differs("tenant")
         | (pairs.differs("request_key") & ~same_user)
     )
-    return Outcome(wrong=reveals & someone_else, unsure=reveals & ~same_user)
+    return RuleResult(wrong=reveals & someone_else, unsure=reveals & ~same_user)
 
 
 RULE = Rule(

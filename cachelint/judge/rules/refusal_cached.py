@@ -1,4 +1,4 @@
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 from cachelint.request.endings import REFUSAL
 
 RULE = Rule(
@@ -6,5 +6,7 @@ RULE = Rule(
     topic=Topic.UNFIT,
     summary="A refusal was stored and served, so no retry could get past it.",
     fix="Do not store an answer that the provider marks as a refusal.",
-    check=lambda pairs: Outcome(wrong=pairs.where_answer(lambda answer: answer.ending == REFUSAL)),
+    check=lambda pairs: RuleResult(
+        wrong=pairs.where_answer(lambda answer: answer.ending == REFUSAL)
+    ),
 )

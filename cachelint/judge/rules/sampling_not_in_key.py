@@ -1,5 +1,5 @@
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 from cachelint.judge.rules._key import setting_differs
 from cachelint.request.canonical import Answer, Request
 from cachelint.request.max_age import CACHE_CONTROLS
@@ -35,9 +35,9 @@ def _may_reach_the_limit(hit: Request, origin: Request | None, answer: Answer | 
     return limit is not None and not (isinstance(limit, int) and most_tokens <= limit)
 
 
-def check(pairs: Pairs) -> Outcome:
+def check(pairs: Pairs) -> RuleResult:
     broken = pairs.where_served(_breaks_the_limits, setting_differs(pairs, "max_tokens", "stop"))
-    return Outcome(
+    return RuleResult(
         wrong=setting_differs(pairs, "n", "logprobs", "top_logprobs") | broken,
         unsure=pairs.where_different(
             lambda each: _other_settings(each.hit) != _other_settings(each.origin)

@@ -1,10 +1,10 @@
-from cachelint.judge.pairs import Pairs, Skip
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.pairs import MissingColumns, Pairs, Skip
+from cachelint.judge.rule import Rule, RuleResult, Topic
 from cachelint.judge.rules._events import happened_since_origin
 from cachelint.judge.settings import read_events
 
 
-def check(pairs: Pairs) -> Outcome:
+def check(pairs: Pairs) -> RuleResult:
     if pairs.settings.erasures is None:
         raise Skip("give --erasures FILE")
     erasures = read_events(pairs.settings.erasures, "user", "user_id", "conversation_id")
@@ -12,9 +12,9 @@ def check(pairs: Pairs) -> Outcome:
     for header in erasures.drop("time").columns:
         field = header.replace("user_id", "user")
         if field not in pairs.traffic.logged and erasures[header].count():
-            raise Skip(f"log the column {field}")
+            raise MissingColumns(field)
         wrong = wrong | happened_since_origin(pairs, erasures, header, pairs.origin(field))
-    return Outcome(wrong=wrong)
+    return RuleResult(wrong=wrong)
 
 
 RULE = Rule(

@@ -1,16 +1,16 @@
 from cachelint.judge.evidence.slots import Reach
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 from cachelint.templates.parts import stored_name
 
 _REACHING = {Reach.CARRIED, Reach.FOLLOWED, Reach.FIGURES}
 
 
-def check(pairs: Pairs) -> Outcome:
+def check(pairs: Pairs) -> RuleResult:
     reaches = pairs.reaches
     gaps = {name for each in reaches.results for name in each if each[name] in _REACHING}
     names = sorted(map(stored_name, gaps))
-    return Outcome(
+    return RuleResult(
         wrong=reaches.where(lambda each: _REACHING & {*each.values()}),
         unsure=reaches.where(lambda each: Reach.UNKNOWN in each.values()),
         detail=f"Slots that reached an answer: {', '.join(names)}." if names else "",

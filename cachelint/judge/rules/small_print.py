@@ -1,11 +1,11 @@
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Severity, Topic
+from cachelint.judge.rule import Rule, RuleResult, Severity, Topic
 from cachelint.text.small_print import small_print_differs
 
 
-def check(pairs: Pairs) -> Outcome:
+def check(pairs: Pairs) -> RuleResult:
     related = pairs.text_differs & ~pairs.unrelated
-    return Outcome(
+    return RuleResult(
         unsure=pairs.where_different(lambda each: small_print_differs(*each.texts), related)
     )
 

@@ -1,19 +1,19 @@
 import polars as pl
 
 from cachelint.judge.pairs import Pairs, Skip
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 from cachelint.judge.rules._events import happened_since_origin
 from cachelint.judge.settings import read_events
 
 
-def check(pairs: Pairs) -> Outcome:
+def check(pairs: Pairs) -> RuleResult:
     if pairs.settings.changes is None:
         raise Skip("give --changes FILE")
     changes = read_events(pairs.settings.changes, "source_id")
     sources = pl.select(
         pl.coalesce(pairs.origin("source_ids"), pairs.hit("source_ids"))
     ).to_series()
-    return Outcome(wrong=happened_since_origin(pairs, changes, "source_id", sources))
+    return RuleResult(wrong=happened_since_origin(pairs, changes, "source_id", sources))
 
 
 RULE = Rule(

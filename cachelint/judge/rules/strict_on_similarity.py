@@ -1,11 +1,11 @@
 from cachelint.judge.pairs import Pairs, Skip
-from cachelint.judge.rule import Outcome, Rule, Severity, Topic
+from cachelint.judge.rule import Rule, RuleResult, Severity, Topic
 
 
-def check(pairs: Pairs) -> Outcome:
+def check(pairs: Pairs) -> RuleResult:
     if not pairs.settings.strict and "content_class" not in pairs.traffic.logged:
         raise Skip("log the column content_class, or give --strict NAME")
-    return Outcome(noted=pairs.marked_strict & pairs.text_differs)
+    return RuleResult(noted=pairs.marked_strict & pairs.text_differs)
 
 
 RULE = Rule(

@@ -1,6 +1,6 @@
 from cachelint.judge.difference import Difference
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 
 # People often start a question alike, but never for this long.
 _SHORTEST_TEMPLATE = 100
@@ -18,11 +18,11 @@ def _have_other_templates(difference: Difference) -> bool:
     )
 
 
-def check(pairs: Pairs) -> Outcome:
+def check(pairs: Pairs) -> RuleResult:
     same_system = pairs.where_different(
         lambda each: each.ours.system_template == each.theirs.system_template, pairs.text_differs
     )
-    return Outcome(likely=pairs.where_different(_have_other_templates, same_system))
+    return RuleResult(likely=pairs.where_different(_have_other_templates, same_system))
 
 
 RULE = Rule(

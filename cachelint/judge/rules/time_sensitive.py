@@ -1,7 +1,7 @@
 from datetime import timedelta
 
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Severity, Topic
+from cachelint.judge.rule import Rule, RuleResult, Severity, Topic
 
 _NOW = (
     r"(?i)\b(?:today|tonight|tomorrow|yesterday|right now|now|current(?:ly)?|latest"
@@ -21,7 +21,7 @@ _WRONG_AFTER = timedelta(hours=24)
 _LONGEST_QUESTION = 300
 
 
-def check(pairs: Pairs) -> Outcome:
+def check(pairs: Pairs) -> RuleResult:
     moving = pairs.question_matches(_MOVING)
     dated = (pairs.question_matches(_NOW) & moving) | pairs.question_matches(_ALWAYS_MOVING)
     asks = pairs.where_request(lambda request: len(request.question) <= _LONGEST_QUESTION, dated)
@@ -33,7 +33,7 @@ def check(pairs: Pairs) -> Outcome:
         r"(?i)^(?:how (?:do|can|to)|where|why|can i|is it possible)\b"
     )
     expired = (pairs.age > _WRONG_AFTER) | (names_the_day & other_day)
-    return Outcome(wrong=old & ~is_advice & expired.fill_null(False), noted=old & ~is_advice)
+    return RuleResult(wrong=old & ~is_advice & expired.fill_null(False), noted=old & ~is_advice)
 
 
 RULE = Rule(

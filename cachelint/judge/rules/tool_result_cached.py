@@ -1,5 +1,5 @@
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 from cachelint.request.canonical import Answer, Request
 
 _SHORTEST_TELLING_COPY = 12
@@ -14,7 +14,7 @@ def _copies_a_tool(request: Request | None, answer: Answer | None) -> bool:
     )
 
 
-def check(pairs: Pairs) -> Outcome:
+def check(pairs: Pairs) -> RuleResult:
     uses_tools = pairs.where_request(lambda request: len(request.messages) > 2) | pairs.differs(
         "request_key"
     )
@@ -27,7 +27,7 @@ def check(pairs: Pairs) -> Outcome:
         .str.contains(r"(?i)^tool([-_ ]?(result|output))?$")
         .fill_null(False)
     )
-    return Outcome(wrong=(copied & ~brought_it) | marked, noted=copied)
+    return RuleResult(wrong=(copied & ~brought_it) | marked, noted=copied)
 
 
 RULE = Rule(

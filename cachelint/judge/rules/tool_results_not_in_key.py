@@ -1,5 +1,5 @@
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 from cachelint.judge.rules._key import left_out
 from cachelint.judge.served import Served
 from cachelint.request.canonical import Request
@@ -24,10 +24,10 @@ def _results_hold_the_answer(served: Served) -> bool:
     return len(drawn) >= _FEWEST_TERMS_DRAWN and drawn <= our_terms
 
 
-def check(pairs: Pairs) -> Outcome:
+def check(pairs: Pairs) -> RuleResult:
     found = left_out(pairs, _tool_traffic)
     held = pairs.examine(_results_hold_the_answer, found.wrong).where(bool)
-    return Outcome(wrong=found.wrong & ~held, unsure=found.unsure)
+    return RuleResult(wrong=found.wrong & ~held, unsure=found.unsure)
 
 
 RULE = Rule(

@@ -1,4 +1,4 @@
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 from cachelint.judge.rules._key import setting_differs
 from cachelint.request.output_format import FORMAT_SETTINGS
 
@@ -9,6 +9,6 @@ RULE = Rule(
     topic=Topic.KEY,
     summary="The answer was written for other tools or another output format.",
     fix="Add a hash of the tools and the response format to the cache key.",
-    check=lambda pairs: Outcome(wrong=setting_differs(pairs, *_CONTRACT)),
+    check=lambda pairs: RuleResult(wrong=setting_differs(pairs, *_CONTRACT)),
     order=6,
 )

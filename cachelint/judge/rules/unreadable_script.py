@@ -2,13 +2,13 @@ import re
 
 from cachelint.judge.difference import Difference
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 
 _UNKNOWN_TOKENS = ("[UNK]", "<unk>")
 _IDEOGRAPH = re.compile("[\u3400-\u9fff]")
 
 
-def check(pairs: Pairs) -> Outcome:
+def check(pairs: Pairs) -> RuleResult:
     window = pairs.token_window()
 
     def unreadable(difference: Difference) -> bool:
@@ -22,7 +22,9 @@ def check(pairs: Pairs) -> Outcome:
         spelled_out = not _IDEOGRAPH.search(text) and len(tokens) >= 0.9 * len(letters)
         return unknown >= 0.15 * len(tokens) or spelled_out
 
-    return Outcome(wrong=pairs.where_different(unreadable, pairs.mismatched & pairs.text_differs))
+    return RuleResult(
+        wrong=pairs.where_different(unreadable, pairs.mismatched & pairs.text_differs)
+    )
 
 
 RULE = Rule(

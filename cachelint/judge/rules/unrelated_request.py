@@ -1,6 +1,6 @@
 from cachelint.judge.evidence.documents import Support
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 from cachelint.judge.served import Served
 from cachelint.judge.unrelated import Relation
 
@@ -9,7 +9,7 @@ def _has_many_answers(served: Served) -> bool:
     return not served.evidence.strictness.has_few_forms
 
 
-def check(pairs: Pairs) -> Outcome:
+def check(pairs: Pairs) -> RuleResult:
     usual = pairs.relation == Relation.LIKELY_UNRELATED
     # Where answers take a few forms, many good paraphrases share no word.
     usual &= pairs.examine(_has_many_answers, usual).where(bool)
@@ -19,7 +19,7 @@ def check(pairs: Pairs) -> Outcome:
     # A search that finds the answer's source for both questions shows that they are related.
     usual &= ~pairs.supports.where(lambda support: support == Support.HELD)
     may_be_lucky = (pairs.relation == Relation.UNRELATED) & ~pairs.proven_unrelated
-    return Outcome(wrong=pairs.proven_unrelated, likely=usual | strict | may_be_lucky)
+    return RuleResult(wrong=pairs.proven_unrelated, likely=usual | strict | may_be_lucky)
 
 
 RULE = Rule(

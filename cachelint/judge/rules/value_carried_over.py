@@ -1,6 +1,6 @@
 from cachelint.judge.evidence.values import copied_share
 from cachelint.judge.pairs import Pairs
-from cachelint.judge.rule import Outcome, Rule, Topic
+from cachelint.judge.rule import Rule, RuleResult, Topic
 from cachelint.judge.served import Served
 
 _TELLING_SHARE = 0.25
@@ -11,14 +11,14 @@ def _is_largely_copied(served: Served) -> bool:
     return copied_share(difference, answer or "", evidence.fresh) >= _TELLING_SHARE
 
 
-def check(pairs: Pairs) -> Outcome:
+def check(pairs: Pairs) -> RuleResult:
     telling = pairs.carried.where(lambda found: found.is_telling)
     carries = pairs.carried.where(lambda found: found.values)
     copied = pairs.examine(
         _is_largely_copied, pairs.text_differs & ~(telling | pairs.unrelated)
     ).where(bool)
     doubtful = carries | copied
-    return Outcome(wrong=telling, likely=pairs.is_strict(doubtful), unsure=doubtful)
+    return RuleResult(wrong=telling, likely=pairs.is_strict(doubtful), unsure=doubtful)
 
 
 RULE = Rule(
