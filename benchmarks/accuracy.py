@@ -101,8 +101,10 @@ def labelled_samples() -> None:
     for seed in range(DRAWS):
         sample = draw(verdicts, empty, 300, seed)
         sample = sample.with_columns(correct=fits.gather(sample["pair"])).drop("pair", "is_done")
-        judge.labels = Labels(pl.concat([no_labels(), sample], how="diagonal"), traffic.rows)
-        intervals.append(rate_of(judge.judge(pairs, logged=True).verdicts).interval)
+        labels = Labels(pl.concat([no_labels(), sample], how="diagonal"), traffic.rows)
+        intervals.append(
+            rate_of(judge.with_labels(labels).judge(pairs, logged=True).verdicts).interval
+        )
     widths = pl.Series([high - low for low, high in intervals])
     covered = sum(low <= 1 - fits.mean() <= high for low, high in intervals)
     print(f"300 labels: {covered} of {DRAWS} cover;", widths.describe().rows())

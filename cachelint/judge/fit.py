@@ -1,11 +1,10 @@
 """Does an answer fit its hit? Labels come first, then rules, then what can only be estimated."""
 
-from typing import NamedTuple
-
 import polars as pl
 
 from cachelint.judge.model_tier import read_with_model
 from cachelint.judge.pairs import Pairs
+from cachelint.judge.rule import RuleResult
 from cachelint.labels.sampling import band
 
 CORRECT, WRONG, UNSURE = "correct", "wrong", "unsure"
@@ -17,18 +16,13 @@ _P_WRONG_IF_HARMLESS = 0.02
 _MODEL_OVERRULES_BELOW = 0.2
 
 
-class Ruling(NamedTuple):
-    """What the rules on mismatches found, all together. The fields are those of an `RuleResult`."""
-
-    wrong: pl.Series
-    likely: pl.Series
-    unsure: pl.Series
-
-
 def fit_of(
-    pairs: Pairs, label: pl.DataFrame, ruling: Ruling, model_reads: pl.Series
+    pairs: Pairs, label: pl.DataFrame, ruling: RuleResult, model_reads: pl.Series
 ) -> pl.DataFrame:
-    """One row a pair, with the columns of `Judgement.verdicts` that are about a mismatch."""
+    """One row a pair, with the columns of `Judgement.verdicts` that are about a mismatch.
+
+    `ruling` is what all the rules on mismatches found.
+    """
     comparable = pairs.hit("request").is_not_null() & pairs.origin("request").is_not_null()
     is_cut = (pairs.hit("partial") | pairs.origin("partial")).fill_null(False)
     is_whole = comparable & pairs.frame["origin_known"] & ~is_cut

@@ -1,19 +1,20 @@
 """The one judge of every command: labels, then sameness, then rules, then a local model."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
-from operator import or_
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from cachelint.errors import InputError
 from cachelint.judge.evidence.evidence import Evidence
-from cachelint.judge.fit import CORRECT, UNSURE, WRONG, Ruling, fit_of
+from cachelint.judge.fit import CORRECT, UNSURE, WRONG, fit_of
 from cachelint.judge.llm_labels import ask_llm
 from cachelint.judge.pairs import Pairs, Skip
-from cachelint.judge.rule import Rule, RuleResult, Topic, all_rules
+from cachelint.judge.rule import RuleResult, Topic, all_rules
+from cachelint.judge.rulings import MISMATCH_TOPICS, Rulings
 from cachelint.judge.settings import AuditSettings
 from cachelint.labels.labels import Labels
 from cachelint.labels.sampling import draw
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
 __all__ = ["CORRECT", "UNSURE", "WRONG", "Judge", "Judgement"]
 
 _RUNS_A_STRATUM = 5
-_MISMATCH_TOPICS = (Topic.KEY, Topic.EMBEDDING)
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,12 @@ class Judge:
         self.models = models
         self.labels = Labels.of_log(settings.labels, traffic.rows)
 
+    def with_labels(self, labels: Labels) -> "Judge":
+        """A judge with other labels, which shares what this one has learned of the log."""
+        other = copy(self)
+        other.labels = labels
+        return other
+
     @cached_property
     def llm(self) -> "LanguageModel | None":
         url, model = self.settings.judge_url, self.settings.judge_model
@@ -85,8 +91,7 @@ class Judge:
             given, {"correct": pl.Boolean, "labelled_by": pl.String}, orient="row"
         )
         table = pl.concat([self.labels.table, sample.hstack(answers)], how="diagonal")
-        self.labels = Labels(table, self.traffic.rows)
-        return self.judge(frame, **how)
+        return self.with_labels(Labels(table, self.traffic.rows)).judge(frame, **how)
 
     def judge_all(self, frames: Sequence[pl.DataFrame], typical: int = 0) -> list[pl.DataFrame]:
         """The verdicts of several runs, loosest first, judged once where they share pairs.
@@ -122,78 +127,58 @@ class Judge:
         """
         pairs = Pairs(frame, self.traffic, self.settings, self.models, self.evidence, strata)
         label = self.labels.of_pairs(frame, logged, trust_llm)
-        outcomes: dict[str, RuleResult] = {}
-        skipped: dict[str, Skip] = {}
-
-        def run(rules: list[Rule]) -> None:
-            with self.models.progress(f"Checking {len(frame):,} hits", len(rules)) as advance:
-                for rule in rules:
-                    try:
-                        outcomes[rule.id] = rule.outcome(pairs)
-                    except Skip as skip:
-                        skipped[rule.id] = skip.with_traceback(None)
-                    advance(1)
-
-        def fired(firmness: str, *topics: Topic) -> pl.Series:
-            rules = [rule for rule in all_rules() if rule.topic in topics and rule.id in outcomes]
-            return reduce(or_, (getattr(outcomes[rule.id], firmness) for rule in rules), pairs.none)
-
         deciding = [rule for rule in all_rules() if not rule.explains]
         all_labelled = not (label["label"].has_nulls() or label["sample_weight"].count())
         if all_labelled and not explain and not self.labels.are_untied:
-            deciding = [rule for rule in deciding if rule.topic not in _MISMATCH_TOPICS]
-        run(deciding)
-        ruling = Ruling(*(fired(firmness, *_MISMATCH_TOPICS) for firmness in Ruling._fields))
-        self.labels.refuse_if_contradicted(frame, label["label"], ruling.wrong)
-        verdicts = fit_of(pairs, label, ruling, ~pairs.none if model_reads is None else model_reads)
-        verdicts = verdicts.with_columns(
-            exposes=fired("wrong", Topic.SCOPE) | outcomes["personal-data-served"].wrong,
-            maybe_leak=fired("unsure", Topic.SCOPE),
-            leak=fired("wrong", Topic.SCOPE),
-            unfit=fired("wrong", Topic.UNFIT),
-            stale=fired("wrong", Topic.STALE),
-            doubted=fired("unsure", Topic.SCOPE, Topic.UNFIT, Topic.STALE)
-            | (frame["reply"].is_null() & logged),
-        )
-        pairs.mismatched = verdicts["fit"] == WRONG
+            deciding = [rule for rule in deciding if rule.topic not in MISMATCH_TOPICS]
+        rulings = Rulings.of(deciding, pairs)
+
+        on_mismatch = rulings.on(*MISMATCH_TOPICS)
+        self.labels.refuse_if_contradicted(frame, label["label"], on_mismatch.wrong)
+        to_read = ~pairs.none if model_reads is None else model_reads
+        verdicts = fit_of(pairs, label, on_mismatch, to_read)
+        pairs = pairs.with_mismatched(verdicts["fit"] == WRONG)
         if explain:
-            run([rule for rule in all_rules() if rule.explains])
-        # A label overrules a rule on whether the answer fits.
-        for rule in all_rules():
-            if rule.topic in _MISMATCH_TOPICS and rule.id in outcomes:
-                outcomes[rule.id] = outcomes[rule.id].within(
-                    pairs.mismatched, verdicts["fit"] == UNSURE
-                )
-        return Judgement(_concluded(verdicts, outcomes), pairs, outcomes, skipped)
+            rulings |= Rulings.of([rule for rule in all_rules() if rule.explains], pairs)
+        rulings = rulings.within(pairs.mismatched, verdicts["fit"] == UNSURE)
+
+        answer_unseen = frame["reply"].is_null() & logged
+        verdicts = _with_cause(_with_other_kinds(verdicts, rulings, answer_unseen), rulings)
+        return Judgement(verdicts, pairs, rulings.results, rulings.skipped)
 
 
-def _concluded(verdicts: pl.DataFrame, outcomes: dict[str, RuleResult]) -> pl.DataFrame:
-    mismatch = pl.col("fit") == WRONG
+def _with_other_kinds(
+    verdicts: pl.DataFrame, rulings: Rulings, answer_unseen: pl.Series
+) -> pl.DataFrame:
+    """An answer that fits its request can still be leaked, unfit or stale."""
+    scope = rulings.on(Topic.SCOPE)
     kinds = {
-        "leak": pl.col("leak"),
-        "mismatch": mismatch,
-        "unfit": pl.col("unfit"),
-        "stale": pl.col("stale"),
+        "leak": scope.wrong,
+        "mismatch": verdicts["fit"] == WRONG,
+        "unfit": rulings.on(Topic.UNFIT).wrong,
+        "stale": rulings.on(Topic.STALE).wrong,
     }
-    kind = pl.coalesce(pl.when(test).then(pl.lit(name)) for name, test in kinds.items())
-    causes = sorted(
-        (rule for rule in all_rules() if rule.id in outcomes), key=lambda rule: rule.order
-    )
-    verdicts = verdicts.with_columns(kind=kind)
-    by_rule = pl.col("kind").is_not_null() & (pl.col("kind") != "mismatch")
-    doubted = pl.col("doubted") & (pl.col("fit") == CORRECT)
+    is_ruled_out = kinds["leak"] | kinds["unfit"] | kinds["stale"]
+    by_rule = kinds["leak"] | (is_ruled_out & ~kinds["mismatch"])
+    in_doubt = rulings.on(Topic.SCOPE, Topic.UNFIT, Topic.STALE).unsure | answer_unseen
+    doubted = in_doubt & (verdicts["fit"] == CORRECT)
+    verdict = pl.when(by_rule).then(pl.lit(WRONG)).when(doubted).then(pl.lit(UNSURE))
     return verdicts.with_columns(
-        verdict=pl.when(by_rule)
-        .then(pl.lit(WRONG))
-        .when(doubted)
-        .then(pl.lit(UNSURE))
-        .otherwise("fit"),
+        leak=kinds["leak"],
+        unfit=kinds["unfit"],
+        stale=kinds["stale"],
+        exposes=rulings.exposes,
+        maybe_leak=scope.unsure,
+        kind=pl.coalesce(pl.when(test).then(pl.lit(name)) for name, test in kinds.items()),
+        verdict=verdict.otherwise("fit"),
         basis=pl.when(by_rule | doubted).then(pl.lit("rule")).otherwise("fit_basis"),
         p_wrong=pl.when(by_rule).then(1.0).when(~doubted).then("p_wrong"),
-        cause=pl.coalesce(
-            pl.when(pl.lit(outcomes[rule.id].wrong) & (pl.col("kind") == rule.topic.kind)).then(
-                pl.lit(rule.id)
-            )
-            for rule in causes
-        ),
     )
+
+
+def _with_cause(verdicts: pl.DataFrame, rulings: Rulings) -> pl.DataFrame:
+    causes = (
+        pl.when(pl.lit(result.wrong), pl.col("kind") == rule.topic.kind).then(pl.lit(rule.id))
+        for rule, result in rulings
+    )
+    return verdicts.with_columns(cause=pl.coalesce(causes))

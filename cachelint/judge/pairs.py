@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, TypeVar
@@ -109,7 +110,12 @@ class Pairs:
         self.strata = self.none.cast(pl.UInt32) if strata is None else strata
         """0 for the pairs that a cache really served. Those of a sweep go by how close they are."""
         self.mismatched = self.none
-        """Set by the judge before it asks the rules that only explain."""
+        """Known only to the rules that explain, which run once the verdicts are in."""
+
+    def with_mismatched(self, mismatched: pl.Series) -> "Pairs":
+        other = copy(self)
+        other.mismatched = mismatched
+        return other
 
     def hit(self, column: str) -> pl.Series:
         return self.traffic.rows[column].gather(self.frame["hit"])

@@ -89,6 +89,8 @@ class Rule:
     """Fields without which it is skipped."""
     explains: bool = False
     """Runs once the verdicts are in, and changes none."""
+    exposes: bool = False
+    """A hit that it makes wrong shows private data, as one that crosses a scope does."""
     order: int = 50
     """Of the rules that fit a wrong hit and its kind, the lowest names the cause."""
 

@@ -71,5 +71,6 @@ RULE = Rule(
     summary="An answer with personal data or a secret was served to someone else.",
     fix="Scan answers before storing them, evict these entries, and rotate any secret.",
     check=check,
+    exposes=True,
     order=1,
 )
