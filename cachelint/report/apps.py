@@ -71,6 +71,8 @@ class Diagnosis:
     example: Example
     change: MeasuredChange | None
     """`None` where no replayed policy mends the app."""
+    is_within_budget: bool
+    """Its wrong hits are all mismatches, and are shown to be no more than is allowed."""
 
 
 @dataclass(frozen=True)
@@ -138,6 +140,7 @@ def _diagnosis(
         leaks_in(hits),
         _example(of_main_cause, traffic, include_text),
         changes.best_for(workload, hits) if workload else None,
+        bool((wrong["kind"] == "mismatch").all()) and rate_of(hits).at_most <= changes.budget,
     )
 
 

@@ -48,6 +48,10 @@ class MeasuredChange:
     """The logged hits among those requests."""
     after: Tally
 
+    @property
+    def loses_most_right_hits(self) -> bool:
+        return self.after.right < self.before.right / 2
+
 
 @dataclass(frozen=True)
 class Changes:

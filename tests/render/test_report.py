@@ -152,6 +152,19 @@ def test_a_few_right_hits_do_not_clear_the_unknown_ones(page_of):
     assert texts(page, ".kinds li") == ["6 unknown: could not be judged", "1 right"]
 
 
+def test_estimates_are_worded_as_estimates(page_of):
+    log = unjudged_log()
+    log.hit("How do I renew my subscription?", log[4])
+    page = page_of(log, *SMALL, model=True)
+    assert page.inner_text("h1").startswith("This is no all-clear: 1 of 7 cached answers looks")
+    assert page.inner_text("#how-bad .figure").startswith(("about", "Unknown"))
+    assert page.inner_text(".kinds .wrong b") == "~1"
+    check, evict, change = texts(page, "#actions li")
+    assert "cachelint label" in check
+    assert "seems to have served" in evict
+    assert change.startswith("If the check confirms it")
+
+
 def test_without_bodies_nothing_is_known(page_of):
     hashes = {f"{name}_hash": pl.col(f"{name}_body").hash() for name in ("request", "response")}
     log = frame_of(repeating_log()).with_columns(**hashes).drop("request_body", "response_body")

@@ -34,13 +34,14 @@ def actions_for(report: Report, judged: Judged, commands: Commands) -> list[Acti
 
 
 def _eviction(judged: Judged) -> Action:
-    entries = counted(len(judged.entries), "entry", "entries")
-    served = "seem to have served" if judged.tally.estimated_wrong else "served"
     if len(judged.entries) == 1:
-        served = served.replace("seem", "seems")
+        entries, seem = "entry", "seems"
+    else:
+        entries, seem = f"{len(judged.entries):,} entries", "seem"
+    served = f"{seem} to have served" if judged.tally.estimated_wrong else "served"
     return Action(
         f"Evict the {entries} that {served} wrong answers.",
-        "Delete them now. New ones can go wrong in the same way until the cache is changed.",
+        "To evict is to delete. New entries can go wrong too, until the cache is changed.",
         ("entries", "See the list"),
     )
 
@@ -69,7 +70,7 @@ def _changes(judged: Judged, standing: Standing) -> list[Action]:
 
 def _names(judged: Judged, apps: list[App]) -> str:
     if len(apps) > 2 and len(apps) == sum(app.tally.wrong > 0 for app in judged.apps):
-        return f"all {len(apps):,} of these apps"
+        return f"all {len(apps):,} apps that were hit"
     return listing([app.name for app in apps], 4)
 
 
@@ -98,6 +99,8 @@ def _checks(report: Report, judged: Judged, commands: Commands) -> list[Action]:
         suspects = [app for app in judged.apps if app.standing == Standing.SUSPECT]
         if suspects and judged.standing == Standing.FAILING:
             how += f" That shows whether the fix below is needed for {_names(judged, suspects)}."
+        if not report.settings.use_model:
+            how += " For an estimate with no work by hand, leave out --no-model."
         actions.append(
             Action(
                 "Check a sample of the doubtful answers by hand.",

@@ -108,7 +108,7 @@ def _figure(report: Report, judged: Judged) -> Figure:
         certain = f"{tally.surely_wrong:,} wrong and {tally.surely_right:,} right"
         notes.append(f"A ~ marks an estimate. For certain: {certain}.")
     if tally.estimated_wrong and tally.unknown > tally.wrong:
-        caption = f"An estimated {tally.wrong:,} of {answers} so far, and it may be far more"
+        caption = f"wrong so far: an estimated {tally.wrong:,} of {answers}. It may be far more."
         return Figure(_UNKNOWN, caption, notes=notes)
     if tally.wrong:
         qualifier = "about" if tally.estimated_wrong else "at least" if tally.unknown else ""

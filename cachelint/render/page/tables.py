@@ -147,7 +147,9 @@ def rules_table(judged: Judged) -> PageTable:
 
 def comparisons_table(comparisons: Sequence[Comparison]) -> PageTable:
     def cell(value: float | None) -> Cell:
-        return Cell(number(value, 0 if abs(value or 0) >= 100 else 4), value or 0)
+        size = abs(value or 0)
+        decimals = 0 if size >= 10 else 3 if size >= 0.1 else 6
+        return Cell(number(value, decimals), value or 0)
 
     rows = [[Cell(each.measure), cell(each.cached), cell(each.fresh)] for each in comparisons]
     return PageTable(["measure", "cached", "fresh"], rows)

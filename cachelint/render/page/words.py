@@ -123,7 +123,9 @@ def result_sentence(apps: Sequence[App]) -> str:
     if any(each.after.has_estimates or each.before.has_estimates for each in measured):
         sentence += " Some of these are estimates."
     if not any(each.after.hits for each in measured):
-        sentence += " No request repeats, so the cache would serve nothing here."
+        sentence += " The cache would then serve nothing here."
+    if all(app.diagnosis and app.diagnosis.is_within_budget for app in apps):
+        sentence += " The change is optional: the wrong answers are within the share allowed."
     return sentence
 
 
