@@ -8,6 +8,7 @@ from datetime import timedelta
 from pathlib import Path
 
 import polars as pl
+import pypdfium2
 import pytest
 from playwright.sync_api import sync_playwright
 
@@ -22,6 +23,7 @@ from tests.support.logs import (
     frame_of,
     repeating_log,
 )
+from tests.support.rag_log import rag_log
 
 HOSTILE = "<script>alert(1)</script> $x$ [bold red]b[/] <img src=//127.0.0.1/x>"
 JARGON = r"(?i)embed|payload|basis|AUC|fingerprint|threshold|false.positive|interval|-in-key"
@@ -217,6 +219,17 @@ def test_the_result_under_a_fix_is_that_of_its_own_policy(page_of, ask):
     assert "0 wrong answers instead of 4; 10 right, as before" in page.inner_text(".fix .result")
 
 
+@pytest.mark.parametrize("plan_matters", [False, True])
+def test_a_fix_leaves_out_of_the_key_only_what_does_not_matter(page_of, write, plan_matters):
+    log, keys = rag_log(plan_matters)
+    other = next(at for at, key in enumerate(keys) if key["answer_key"] != keys[-1]["answer_key"])
+    log[-1] |= {"cache_hit": True, "response_body": log[other]["response_body"]}
+    page = page_of(log, "--labels", write(keys, "keys.parquet"))
+    assert "0 wrong answers instead of 1;" in page.inner_text(".fix .result")
+    assert ("ignore_slots" in page.inner_text(".fix .command")) != plan_matters
+    assert ("the short values" in page.inner_text(".fix strong")) != plan_matters
+
+
 def test_a_fix_that_no_policy_can_make_borrows_no_figure(page_of):
     log = Log()
     request = chat("List three colours.", response_format={"type": "json_object"})
@@ -254,7 +267,7 @@ def mixed_log():
     ("log", "flags", "expected"),
     [
         (mixed_log, ["--since", "9000d"], {"audit", "explain", "label", "replay", "report"}),
-        (hostile_log, ["--model", HOSTILE], {"audit", "explain", "replay", "report"}),
+        (hostile_log, ["--model", HOSTILE], {"audit", "explain", "label", "replay", "report"}),
         (uncached_log, ["--price", "2/10"], {"tune", "report"}),
     ],
 )
@@ -314,6 +327,14 @@ def test_in_print_ids_are_whole_and_differences_need_no_colour(page_of):
     assert (texts(page, "del"), texts(page, "ins")) == (["1046"], ["1047"])
     lines = "all => all.map(each => getComputedStyle(each).textDecorationLine)"
     assert page.locator("del, ins").evaluate_all(lines) == ["line-through", "underline"]
+
+
+def test_in_print_a_long_table_repeats_its_header(page_of):
+    printed = pypdfium2.PdfDocument(page_of(leaking_log(45)).pdf(format="A5"))
+    sheets = [" ".join(each.get_textpage().get_text_range().split()) for each in printed]
+    with_tenants = [each for each in sheets if re.search(r"team-\d+ \d+ \d+ 0 0 100%", each)]
+    assert len(with_tenants) > 1
+    assert all("share wrong" in each for each in with_tenants)
 
 
 def test_text_from_the_log_stays_text_and_is_masked(page_of):
