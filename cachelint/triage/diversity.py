@@ -172,7 +172,8 @@ def _may_have_begun_earlier(window: Window, row: dict[str, Any]) -> bool:
     first, last, written = row[f"first_{kind}"], row[f"last_{kind}"], row[f"first_{kind}_written"]
     if first is None:
         return False
-    if written is None:
+    is_sample = row["judged_differing"] < row["differing_hits"]
+    if written is None or (is_sample and row["first_differing"] < first):
         return True
     if window.since is None:
         return False
