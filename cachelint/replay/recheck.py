@@ -25,6 +25,8 @@ class Recheck:
     """The farthest that a sample of the estimates lie from their float32 vectors."""
     exact: Callable[[Indices], Vectors]
     """The float32 vectors for these rows of the estimates."""
+    is_first_run: bool = False
+    """Some estimates were not in the store, so their float32 vectors will not be either."""
 
     def margin(self, similarity: float) -> float:
         """How far a similarity of about this size may be off.
@@ -40,7 +42,12 @@ def estimated_vectors(
     texts: Sequence[str], embedder: Embedder, models: Models
 ) -> tuple[Vectors, Recheck | None]:
     """With no `Recheck`, the vectors are all float32."""
-    rows = _rows_to_estimate(texts, embedder)
+    if embedder.estimates_in is Precision.FLOAT32:
+        return embedder.embed(texts), None
+    estimated = set(embedder.stored(texts, embedder.estimates_in))
+    unestimated = [text for text in texts if text not in estimated]
+    in_float32_alone = set(embedder.stored(unestimated, Precision.FLOAT32))
+    rows = np.flatnonzero([text not in in_float32_alone for text in texts])
     if len(rows) < _FEWEST_WORTH_ESTIMATING:
         return embedder.embed(texts), None
     known: dict[int, Vectors] = {}
@@ -49,9 +56,9 @@ def estimated_vectors(
         if new := sorted(set(wanted.tolist()) - known.keys()):
             with models.quiet():
                 known.update(zip(new, embedder.embed([texts[row] for row in new]), strict=True))
-        return np.stack([known[row] for row in wanted.tolist()])
+        return np.array([known[row] for row in wanted.tolist()])
 
-    estimates = embedder.estimate([texts[row] for row in rows])
+    estimates = embedder.estimate([texts[row] for row in rows.tolist()])
     vectors = np.empty((len(texts), estimates.shape[1]), np.float32)
     vectors[rows] = estimates
     others = np.setdiff1d(np.arange(len(texts)), rows)
@@ -59,13 +66,4 @@ def estimated_vectors(
         vectors[others] = exact(others)
     sample = rows[np.linspace(0, len(rows) - 1, _TEXTS_TO_MEASURE_THE_ERROR, dtype=int)]
     error = np.linalg.norm(vectors[sample] - exact(sample), axis=1).max()
-    return vectors, Recheck(float(error), exact)
-
-
-def _rows_to_estimate(texts: Sequence[str], embedder: Embedder) -> Indices:
-    """All but the texts that the store holds in float32 alone."""
-    if embedder.estimates_in is Precision.FLOAT32:
-        return np.empty(0, np.int64)
-    estimated = embedder.stored(texts, embedder.estimates_in)
-    exact = embedder.stored([text for text in texts if text not in estimated], Precision.FLOAT32)
-    return np.flatnonzero([text not in exact for text in texts])
+    return vectors, Recheck(float(error), exact, is_first_run=len(rows) > len(estimated))

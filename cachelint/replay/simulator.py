@@ -4,7 +4,7 @@ This file finds each request's nearest entry. What is done with it is up to a `C
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +31,9 @@ class Lookups:
 
 def simulate(lookups: Lookups, caches: Sequence[Cache], progress: Progress = silent) -> None:
     """The caches share their matrix products, so a sweep costs little more than one run."""
+    if lookups.recheck and lookups.recheck.is_first_run:
+        with progress("Rechecking the close calls", None):
+            lookups.recheck.exact(_close_calls(lookups, lookups.recheck, caches))
     size = len(lookups.partitions)
     # Partitions are independent, unless they compete for room.
     competing = any(cache.setup.capacity for cache in caches)
@@ -47,6 +50,23 @@ def simulate(lookups: Lookups, caches: Sequence[Cache], progress: Progress = sil
             for start in range(0, len(positions), _BLOCK):
                 index.run(positions[start : start + _BLOCK], caches)
                 advance(min(_BLOCK, len(positions) - start))
+
+
+def _close_calls(lookups: Lookups, recheck: Recheck, caches: Sequence[Cache]) -> Indices:
+    """The vectors that a rehearsal on estimates alone would have liked in float32.
+
+    This only saves time: the model embeds them much faster together than as they come up.
+    """
+    rows: set[int] = set()
+
+    def note(wanted: Indices) -> Vectors:
+        rows.update(wanted.tolist())
+        return lookups.vectors[wanted]
+
+    # A check may call an LLM or the user's code, which a rehearsal must not.
+    rehearsed = [Cache(replace(cache.setup, check=None)) for cache in caches]
+    simulate(replace(lookups, recheck=Recheck(recheck.vector_error, note)), rehearsed)
+    return np.array(sorted(rows), np.int64)
 
 
 def _run_one_text(positions: list[int], cache: Cache) -> None:
