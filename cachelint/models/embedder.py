@@ -12,7 +12,7 @@ from cachelint.models.encoder import Encoder, Tokenised
 from cachelint.models.encoder import Vectors as Vectors
 from cachelint.models.hub import find_model
 from cachelint.models.plain_layout import plain_layout
-from cachelint.models.precision import Precision, fastest_precision
+from cachelint.models.precision import Precision, fastest_precision, key_in
 from cachelint.models.store import Store, store_key
 
 ROUNDING = 1e-6
@@ -51,7 +51,7 @@ class Embedder:
         """In the store a text points to its token sequence, and that to a vector a precision."""
         text_of = {self._text_key(text): text for text in texts}
         keys = {
-            text_of[text_key]: _vector_key(sequence, precision)
+            text_of[text_key]: key_in(precision, sequence)
             for text_key, sequence in self._store.get(text_of).items()
         }
         vectors = self._store.get(set(keys.values()))
@@ -64,7 +64,7 @@ class Embedder:
         for text, seen in self._tokenise(texts):
             sequence = store_key(self._files.revision, b"tokens" + seen.tokens.tobytes())
             sequences[self._text_key(text)] = sequence
-            keys[text] = _vector_key(sequence, precision)
+            keys[text] = key_in(precision, sequence)
             examples.setdefault(keys[text], seen)
         self._store.put(sequences)
         vectors = self._store.get(examples)
@@ -124,11 +124,6 @@ class Embedder:
                 computed |= fresh
                 advance(sum(lengths[at] for at in batch))
         return computed
-
-
-def _vector_key(sequence: bytes, precision: Precision) -> bytes:
-    """An estimate's key names its precision, so it is never taken for a float32 vector."""
-    return sequence if precision is Precision.FLOAT32 else sequence + precision.encode()
 
 
 def unit_rows(rows: Any) -> Vectors:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from cachelint.common.progress import Progress
 from cachelint.models.hub import find_model
-from cachelint.models.precision import Precision
+from cachelint.models.precision import Precision, key_in
 from cachelint.models.store import Store, store_key
 
 OUTCOMES = ("entailment", "neutral", "contradiction")
@@ -19,20 +19,24 @@ _TOKENS_PER_BATCH = 1_024
 
 
 class Entailment:
-    def __init__(self, name: str, store: Store, progress: Progress) -> None:
+    def __init__(self, name: str, store: Store, progress: Progress, precision: Precision) -> None:
         self.name = name
         self._files = find_model(name)
         self._store = store
         self._progress = progress
+        self._precision = precision
 
     def log_probabilities(self, pairs: Sequence[tuple[str, str]]) -> NDArray[np.float32]:
         """For each (premise, hypothesis), one column for each of `OUTCOMES`."""
-        keys = {pair: store_key(self._files.revision, orjson.dumps(pair)) for pair in pairs}
+        keys = {pair: self._key(pair) for pair in pairs}
         scores = self._store.get(keys.values())
         if new := {key: pair for pair, key in keys.items() if key not in scores}:
             scores |= self._compute(new)
         joined = b"".join([scores[keys[pair]] for pair in pairs])
         return np.frombuffer(joined, np.float32).reshape(len(pairs), len(OUTCOMES))
+
+    def _key(self, pair: tuple[str, str]) -> bytes:
+        return key_in(self._precision, store_key(self._files.revision, orjson.dumps(pair)))
 
     @cached_property
     def _model(self) -> tuple[Any, Any]:
@@ -43,11 +47,9 @@ class Entailment:
                 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
                 inference.silence_transformers()
-                folder = self._files.folder
-                model = AutoModelForSequenceClassification.from_pretrained(folder)
-                return AutoTokenizer.from_pretrained(folder), inference.prepare(
-                    model, Precision.FLOAT32
-                )
+                tokenizer = AutoTokenizer.from_pretrained(self._files.folder)
+                model = AutoModelForSequenceClassification.from_pretrained(self._files.folder)
+                return tokenizer, inference.prepare(model, self._precision)
 
     def _compute(self, pairs: dict[bytes, tuple[str, str]]) -> dict[bytes, bytes]:
         import torch
@@ -66,7 +68,7 @@ class Entailment:
             for batch in batches(lengths, _TOKENS_PER_BATCH):
                 rows = {name: [values[at] for at in batch] for name, values in encoded.items()}
                 logits = model(**tokenizer.pad(rows, return_tensors="pt").to(model.device)).logits
-                scores = logits.log_softmax(dim=1)[:, columns].cpu().numpy()
+                scores = logits.float().log_softmax(dim=1)[:, columns].cpu().numpy()
                 fresh = {keys[at]: row.tobytes() for at, row in zip(batch, scores, strict=True)}
                 self._store.put(fresh)
                 computed |= fresh

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from cachelint.common.progress import Advance, Progress, silent
 from cachelint.models.embedder import Embedder
 from cachelint.models.entailment import Entailment
+from cachelint.models.precision import Precision, fastest_precision
 from cachelint.models.store import Store, store_path
 from cachelint.models.token_window import TokenWindow
 
@@ -20,7 +21,7 @@ class Models:
         self.store = Store(store_path() if use_cache else None)
         self._progress = progress
         self.embedder = cache(self._embedder)
-        self.entailment = cache(lambda name: Entailment(name, self.store, self.progress))
+        self.entailment = cache(self._entailment)
         self.token_window = cache(TokenWindow)
 
     def progress(self, description: str, total: int | None) -> AbstractContextManager[Advance]:
@@ -34,6 +35,10 @@ class Models:
             yield
         finally:
             self._progress = shown
+
+    def _entailment(self, name: str, estimate: bool = False) -> Entailment:
+        precision = fastest_precision() if estimate else Precision.FLOAT32
+        return Entailment(name, self.store, self.progress, precision)
 
     def _embedder(self, name: str, url: str = "") -> "Embedder | RemoteEmbedder":
         if not url:

@@ -21,3 +21,8 @@ def fastest_precision() -> Precision:
     processor = Path("/proc/cpuinfo")
     has_bfloat16 = processor.is_file() and "avx512_bf16" in processor.read_text()
     return Precision.BFLOAT16 if has_bfloat16 else Precision.FLOAT32
+
+
+def key_in(precision: Precision, key: bytes) -> bytes:
+    """An estimate's key in the store names its precision, so it is never taken for float32."""
+    return key if precision is Precision.FLOAT32 else key + precision.encode()

@@ -26,6 +26,10 @@ class RemoteEmbedder:
         self._progress = progress
         self._size = 0
 
+    def estimate(self, texts: Sequence[str]) -> Vectors:
+        """An endpoint has only one precision."""
+        return self.embed(texts)
+
     def embed(self, texts: Sequence[str]) -> Vectors:
         """A text that the endpoint refuses gets zeros, which are similar to nothing."""
         revision = f"{self._endpoint.name} {self.name}"
