@@ -8,6 +8,7 @@ from typing import NamedTuple
 from cachelint.request.canonical import Request
 from cachelint.templates.layout import JSON_MARK, Layout
 from cachelint.templates.parts import Extraction, bare_values, is_in_system
+from cachelint.templates.prompt import Prompt
 from cachelint.text.edits import Edit
 from cachelint.text.language import names_a_language
 from cachelint.text.passages import Passages, differing_passages
@@ -83,6 +84,13 @@ class Difference:
     def text_differs(self) -> bool:
         """The question does, and not just the slots and documents around it."""
         return self.texts[0] != self.texts[1]
+
+    @property
+    def is_unexplained(self) -> bool:
+        """The prompts differ, and no part shows how. That must never pass for sameness."""
+        if self.text_differs or self.slots or self.documents_differ:
+            return False
+        return Prompt.of(self.hit) != Prompt.of(self.origin)
 
     @property
     def turns_moved(self) -> bool:

@@ -29,8 +29,8 @@ def fit_of(
     # A sampled pair stands for others, so it is scored like them.
     unsettled = label["label"].is_null() | label["sample_weight"].is_not_null()
     to_read = unsettled & comparable & ~ruling.wrong & pairs.text_differs & model_reads
-    turns_moved = pairs.where_different(lambda each: each.turns_moved)
-    can_be_correct = is_whole & ~(ruling.unsure | ruling.likely | turns_moved)
+    differs_otherwise = pairs.where_different(lambda each: each.turns_moved or each.is_unexplained)
+    can_be_correct = is_whole & ~(ruling.unsure | ruling.likely | differs_otherwise)
     same_question = comparable & ~pairs.text_differs & can_be_correct
 
     table = pairs.frame.drop("reply").with_columns(

@@ -244,3 +244,11 @@ def test_a_classifier_is_right_by_luck_too(judged):
         return result["interval"][0]
 
     assert 0.1 < lower_end("positive") < 0.5 < 0.9 < lower_end("The ferries run until dusk.")
+
+
+def test_an_empty_question_in_the_system_prompt_is_not_the_same_request(judged):
+    log, rules = Log(), "Tidy up the note that follows, and change no fact in it. " * 4
+    for text in UNRELATED:
+        origin = log.miss(chat("Go.", f"{rules}<note>{text}</note> Reply with the note alone."))
+    log.hit(chat("Go.", f"{rules}<note></note> Reply with the note alone."), origin)
+    assert judged(log)["correct"] == 0
