@@ -1,5 +1,9 @@
 name: Cache gate
-on: pull_request
+on:
+  pull_request:
+  # A pull request can restore its base branch's cache, but not another pull request's.
+  push:
+    branches: [main]
 
 jobs:
   gate:

@@ -60,13 +60,26 @@ def test_python(code, capsys):
 def test_settings_and_policy_files(cli):
     Path("myapp").mkdir()
     Path("myapp/cache.py").write_text("def key_text(request): return str(request['messages'])")
-    files = [text for text in blocks("toml") if text.startswith("# ")]
-    for text in files:
-        name = text.split()[1]
-        Path(name).write_text(text)
-        flags = ["--policy", name] if name == "policy.toml" else []
-        assert cli("gate", "--golden", "@starter", *flags).code in (0, 1)
-    assert len(files) == 3
+    results = []
+    for text in blocks("toml"):
+        if text.startswith("# "):
+            name = text.split()[1]
+            Path(name).write_text(text)
+            flag = "--policy" if name == "policy.toml" else "--config"
+            result = cli("gate", "--golden", "@starter", flag, name, "--format", "json")
+            results.append((result.code, result.json["policy"], result.json["checks"][0]["ids"]))
+            Path(name).unlink()
+    # The policy with a function of its own has only the model and the tenant in its scope.
+    outside_its_scope = [
+        "language-of-the-locale",
+        "role-manager-to-employee",
+        "source-changed-since",
+    ]
+    assert sorted(results) == [
+        (0, "fingerprint", []),
+        (0, "policy", []),
+        (1, "policy", outside_its_scope),
+    ]
 
 
 def test_golden_csv(ask):

@@ -1,5 +1,6 @@
 import json
 import sys
+from datetime import timedelta
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -124,6 +125,24 @@ def test_one_leak_fails(ask, write):
         if not each["passed"]
     ]
     assert failed == [("leaks", ["r0310"])]
+
+
+@pytest.mark.parametrize(
+    ("flags", "outcome"),
+    [
+        ((), "failed"),
+        (("--max-stale-rate", "9%"), "failed"),
+        (("--max-stale-rate", "10%"), "passed"),
+    ],
+)
+def test_ten_stale_hits_in_a_hundred(cli, write, flags, outcome):
+    log = repeating_log(9)
+    late = [log.miss(text, after=timedelta(hours=2))["request_id"] for text in UNRELATED]
+    policy = "--policy", "exact", "--max-age", "default=1h"
+    result = cli("gate", write(log), *policy, *flags, "--format", "json")
+    (stale,) = (each for each in result.json["checks"] if each["name"] == "stale")
+    assert (stale["value"], stale["outcome"]) == (0.1, outcome)
+    assert (result.code, stale["ids"]) == ((1, late) if outcome == "failed" else (0, []))
 
 
 def test_too_few_hits_never_pass(cli, write):

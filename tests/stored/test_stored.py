@@ -1,5 +1,6 @@
 """Files as each released format wrote them. They are never edited."""
 
+import json
 from datetime import date
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from cachelint.log.loading import load_traffic
 from cachelint.log.open import open_log
 from cachelint.pipeline import LivePolicy, load_policy
 from tests.support.apps import DOCUMENTS, in_system
-from tests.support.logs import START, chat, sample
+from tests.support.logs import START, Log, chat, sample
 
 STORED = Path(__file__).parent
 
@@ -42,6 +43,32 @@ def test_a_version_1_policy_finds_its_workload_and_sees_line_breaks(folder):
     assert policy.policy.for_workload(policy.key(body, scope).workload).threshold == 0.82
     one, other = (policy.key(chat(f"Safe? -- old{gap}WHERE id = 5"), scope) for gap in " \n")
     assert not policy.serves(one, other, 1.0)
+
+
+@pytest.fixture
+def classifier():
+    """A policy and weights that 0.1.0's `tune` wrote, and what its `LivePolicy` decided."""
+    folder = STORED / "v1-classifier"
+    lines = (folder / "decisions.jsonl").read_text().splitlines()
+    return folder / "policy.toml", [json.loads(line) for line in lines]
+
+
+def test_a_version_1_classifier_decides_as_it_did(classifier):
+    path, decisions = classifier
+    policy = LivePolicy(load_policy(path))
+    keys = [policy.key(chat(each["question"]), {"model": "small"}) for each in decisions]
+    assert [policy.answer_class(key, policy.embed(key)) for key in keys] == [
+        (each["served_from"], each["filed_as"]) for each in decisions
+    ]
+
+
+def test_a_version_1_classifier_serves_the_second_question_of_each_class(classifier, ask, write):
+    path, decisions = classifier
+    log = Log()
+    for each in decisions:
+        log.miss(each["question"])
+    result = ask("replay", write(log), "--policy", path, "--no-model")
+    assert result["policies"][0]["hits"] == 6
 
 
 def test_a_version_2_policy():
