@@ -45,9 +45,8 @@ class Baseline(msgspec.Struct, frozen=True):
         return {waiver.id for waiver in self.waivers if waiver.expires >= today}
 
     def updated(self, verdicts: Verdicts) -> "Baseline":
-        return Baseline(
-            verdicts.rate.correct, frozenset(map(_hashed, _wrong_ids(verdicts))), self.waivers
-        )
+        wrong = frozenset(map(_hashed, _wrong_ids(verdicts)))
+        return Baseline(verdicts.rate.correct, wrong, self.waivers)
 
     def check(self, verdicts: Verdicts, today: date) -> Check:
         turned = [name for name in _wrong_ids(verdicts) if _hashed(name) not in self.wrong]

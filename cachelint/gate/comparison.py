@@ -111,15 +111,16 @@ def compare(hits: pl.DataFrame, unread_rows: int = 0, confidence: float = CONFID
     if (variance := _variance(hits, new, old)) > 1e-18:
         # The extra hit keeps small counts honest: six new errors fail, as in an exact sign test.
         one_hit = 1 / max(new.hits, 1)
-        noise = float(ndtri((1 + confidence) / 2)) * math.sqrt(variance) + one_hit
+        z_score = float(ndtri((1 + confidence) / 2))
+        noise = z_score * math.sqrt(variance) + one_hit
     low, high = difference - may_fall - noise, difference + may_rise + noise
     return Comparison(
         new,
         old,
-        (round(max(low, -1), 9), round(min(high, 1), 9)),
-        may_fall + may_rise,
-        unread_could_worsen,
-        hits["chance"].is_between(0, 1, "none").any(),
+        interval=(round(max(low, -1), 9), round(min(high, 1), 9)),
+        unread_width=may_fall + may_rise,
+        unread_could_worsen=unread_could_worsen,
+        is_estimate=hits["chance"].is_between(0, 1, "none").any(),
     )
 
 
@@ -146,13 +147,15 @@ def _variance(hits: pl.DataFrame, new: Side, old: Side) -> float:
     """Of the difference, from three kinds of luck."""
     chance, effect = pl.col("chance"), pl.col("effect")
 
-    def pull(side: Side, served: str) -> pl.Expr:
-        return pl.col(served) * (chance - (side.wrong_share or 0)) / max(side.hits, 1)
+    def influence_on_share(side: Side, is_served: str) -> pl.Expr:
+        return pl.col(is_served) * (chance - (side.wrong_share or 0)) / max(side.hits, 1)
 
     # Which requests the log happens to hold: the delta method, for a difference of two ratios.
-    requests = hits.group_by("hit").agg(part=(pull(new, "in_new") - pull(old, "in_old")).sum() ** 2)
+    influence = influence_on_share(new, "in_new") - influence_on_share(old, "in_old")
+    requests = hits.group_by("hit").agg(part=influence.sum() ** 2)
     # Whether an estimated pair is really wrong. All its repeats are right or wrong together.
-    pairs = hits.group_by("question").agg(part=(effect * (chance * (1 - chance)).sqrt()).sum() ** 2)
+    deviation = (chance * (1 - chance)).sqrt()
+    pairs = hits.group_by("question").agg(part=(effect * deviation).sum() ** 2)
     # Which pairs the model read.
     samples = (
         hits.drop_nulls("sample_variance")

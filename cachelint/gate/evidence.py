@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from cachelint.judge.rates import Rate, clopper_pearson
 
-_MOST = 10_000_000
+_MOST_HITS = 10_000_000
 
 
 def labels_to_settle(rate: Rate, budget: float) -> int | None:
@@ -14,7 +14,8 @@ def labels_to_settle(rate: Rate, budget: float) -> int | None:
 
     def is_enough(labels: int) -> bool:
         open_share = min(1, max(0, wrong - rate.known_mismatched) / rate.undecided)
-        low, high = clopper_pearson(open_share * labels, open_share * labels, labels)
+        labelled_wrong = open_share * labels
+        low, high = clopper_pearson(labelled_wrong, labelled_wrong, labels)
         if labels >= rate.undecided:
             low = high = open_share
         fewest, most = (rate.known_mismatched + end * rate.undecided for end in (low, high))
@@ -31,9 +32,12 @@ def what_would_settle(rate: Rate, requests: int, budget: float) -> str:
         return (
             f"About {more:,} more labels would settle it: run `cachelint label` with this --policy."
         )
-    hits = _fewest(
-        lambda count: _decides(clopper_pearson(share * count, share * count, count), budget), _MOST
-    )
+
+    def is_enough(hits: int) -> bool:
+        wrong = share * hits
+        return _decides(clopper_pearson(wrong, wrong, hits), budget)
+
+    hits = _fewest(is_enough, _MOST_HITS)
     if not hits:
         return "The rate is too close to the budget for any amount of traffic to settle it."
     more = max(1, math.ceil((hits / rate.hits - 1) * requests))
@@ -42,7 +46,8 @@ def what_would_settle(rate: Rate, requests: int, budget: float) -> str:
 
 
 def _decides(interval: tuple[float, float], budget: float) -> bool:
-    return interval[1] <= budget or interval[0] > budget
+    low, high = interval
+    return high <= budget or low > budget
 
 
 def _fewest(is_enough: Callable[[int], bool], most: int) -> int | None:

@@ -90,16 +90,18 @@ def golden_checks(
             "Golden pairs have no logged vectors and no history. Use another policy or --embedder."
         )
     served = _served(cases, policy, settings, models)
-    shared = [case.name for at, case in enumerate(cases) if at in served and not case.must_share]
+    wrongly_shared = [
+        case.name for at, case in enumerate(cases) if at in served and not case.must_share
+    ]
     missed = [case.name for at, case in enumerate(cases) if at not in served and case.must_share]
     paraphrases = sum(case.must_share for case in cases)
 
-    faults = [name for name in shared if name not in waived]
-    detail = (
-        f"{len(shared):,} of {len(cases) - paraphrases:,} pairs that must not share an answer did"
-    )
-    detail += f" ({len(shared) - len(faults):,} waived)." if shared != faults else "."
-    yield Check("golden", passes_if(not faults), detail, len(faults), 0, faults)
+    faults = [name for name in wrongly_shared if name not in waived]
+    must_differ = len(cases) - paraphrases
+    detail = f"{len(wrongly_shared):,} of {must_differ:,} pairs that must not share an answer did"
+    if let_through := len(wrongly_shared) - len(faults):
+        detail += f" ({let_through:,} waived)"
+    yield Check("golden", passes_if(not faults), f"{detail}.", len(faults), 0, faults)
     if paraphrases:
         share = len(missed) / paraphrases
         detail = f"{len(missed):,} of {paraphrases:,} pairs that should share an answer did not"
@@ -122,7 +124,7 @@ def never_serves(
 
 
 def _served(cases: list[Case], policy: Policy, settings: AuditSettings, models: Models) -> set[int]:
-    """The places of the cases whose two requests share an answer."""
+    """The indices of the cases whose two requests share an answer."""
     traffic = _as_traffic(cases, policy)
     judge = Judge(traffic, replace(settings, labels=None), models)
     # Templates learned from the cases would make each one's outcome depend on the others.
@@ -133,27 +135,20 @@ def _served(cases: list[Case], policy: Policy, settings: AuditSettings, models: 
 
 
 def _as_traffic(cases: list[Case], policy: Policy) -> Traffic:
-    records = [
-        {name: _text(value) for name, value in ({"model": _model_of(side)} | side).items()}
-        | {"request_id": f"{case.name} ({role})", _CASE: str(at)}
-        for at, case in enumerate(cases)
-        for role, side in (("cached", case.cached), ("incoming", case.incoming))
+    texts = _as_table(cases, policy)
+    others = [name for name in texts.columns if name not in (*FIELDS, _CASE)]
+    fields = [
+        cast(pl.col(name), pl.String(), kind)[0].alias(name)
+        for name, kind in FIELDS.items()
+        if name in texts.columns
     ]
-    named = policy.scope if isinstance(policy.scope, tuple) else ()
-    names = dict.fromkeys([*(name for record in records for name in record), "answer", *named])
-    table = pl.from_dicts(records, dict.fromkeys(names, pl.String))
-    table = table.rename({"request": "request_body", "answer": "response_body"})
-    others = [name for name in table.columns if name not in (*FIELDS, _CASE)]
-    table = table.select(
-        *(
-            cast(pl.col(name), pl.String(), kind)[0].alias(name)
-            for name, kind in FIELDS.items()
-            if name in table.columns
-        ),
+    table = texts.select(
+        *fields,
         *(pl.selectors.by_name(name).alias(f"column:{name}") for name in others),
         pl.col(_CASE).cast(pl.Int64),
         selected=True,
     ).with_columns(cache_hit=False)
+    # A request with no time of its own takes that of the other in its case.
     given = pl.col("timestamp") if "timestamp" in table.columns else pl.lit(None)
     table = table.with_columns(timestamp=pl.coalesce(given, given.max().over(_CASE), _SOME_TIME))
     scope = {name: name for name in SCOPE_FIELDS if name in table.columns}
@@ -171,6 +166,20 @@ def _as_traffic(cases: list[Case], policy: Policy) -> Traffic:
             f"The golden case {blank['request_id'][0]} has a blank request. Fill it in."
         )
     return traffic
+
+
+def _as_table(cases: list[Case], policy: Policy) -> pl.DataFrame:
+    """Two rows a case, as a log would have them, with every value as text."""
+    records = []
+    for number, case in enumerate(cases):
+        for role, side in (("cached", case.cached), ("incoming", case.incoming)):
+            ours = {"request_id": f"{case.name} ({role})", _CASE: number}
+            values = {"model": _model_of(side)} | side | ours
+            records.append({name: _text(value) for name, value in values.items()})
+    given = [name for record in records for name in record]
+    scope = policy.scope if isinstance(policy.scope, tuple) else ()
+    table = pl.from_dicts(records, dict.fromkeys([*given, "answer", *scope], pl.String))
+    return table.rename({"request": "request_body", "answer": "response_body"})
 
 
 def _model_of(side: dict[str, Any]) -> Any:

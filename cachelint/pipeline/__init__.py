@@ -10,7 +10,12 @@ if TYPE_CHECKING:
     from cachelint.pipeline.policy_file import load_policy
 
 __all__ = ["CacheKey", "LivePolicy", "Policy", "load_policy"]
-_MODULES = dict(zip(__all__, ("keys", "live", "policy", "policy_file"), strict=True))
+_MODULES = {
+    "CacheKey": "keys",
+    "LivePolicy": "live",
+    "Policy": "policy",
+    "load_policy": "policy_file",
+}
 
 
 def __getattr__(name: str) -> Any:

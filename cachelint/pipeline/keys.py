@@ -64,20 +64,20 @@ def cache_key(
     if text is None:
         return None
     is_payload = policy.embed in ("payload", "nothing")
-    mark = extraction.fingerprint if is_payload else fingerprint([normalise(text)])
+    text_fingerprint = extraction.fingerprint if is_payload else fingerprint([normalise(text)])
     # Looking up by the check, rather than checking the nearest entry, never loses a true
     # repeat to another entry that the embedder cannot tell from it.
     checked = None
     if policy.check == "identical":
         checked = request.key
     elif policy.check == "fingerprint":
-        checked = mark
+        checked = text_fingerprint
     partition = [_scope(policy, scope, body), matched, checked]
     settings = [str(scope.get("model")), request.settings]
     return CacheKey(
         scope_key=digest(partition),
         text=text,
-        fingerprint=mark,
+        fingerprint=text_fingerprint,
         workload=extraction.workload,
         settings=digest(settings) if policy.check == "settings" else "",
         ignored=tuple(extraction.slots[name] for name in _ignored(policy, extraction)),
@@ -134,10 +134,11 @@ def _matched(policy: Policy, request: Request, extraction: Extraction) -> Any:
         case "settings":
             return request.settings
         case "all-but-question":
-            question = request.question_index
-            turns = enumerate(request.messages)
-            return request.settings, [
-                each.with_text(at == question or each.sent_text) for at, each in turns
+            # In the question's place stands `True`, which no text can equal.
+            turns = [
+                message.with_text(True if at == request.question_index else message.sent_text)
+                for at, message in enumerate(request.messages)
             ]
+            return request.settings, turns
         case _:
             return None

@@ -68,10 +68,8 @@ class LivePolicy:
         policy = self.policy.for_workload(key.workload)
         if policy.classifier is None:
             return None, None
-        asked, filed = (
-            int(each[0]) for each in policy.classifier.answers(vector[None], policy.confidence)
-        )
-        return None if asked == NO_ANSWER else asked, None if filed == NO_ANSWER else filed
+        asked, filed = policy.classifier.answers(vector[None], policy.confidence)
+        return _class_or_none(asked[0]), _class_or_none(filed[0])
 
     def serves(self, key: CacheKey, candidate: CacheKey, similarity: float) -> bool:
         """May the answer stored under `candidate` be given to the request with `key`?"""
@@ -94,6 +92,10 @@ class LivePolicy:
         if answer is None or (key and key.is_repeated_in(answer)):
             return False
         return self.policy.store_unfit or not answer.is_broken
+
+
+def _class_or_none(answer: int) -> int | None:
+    return None if answer == NO_ANSWER else int(answer)
 
 
 def _on_fingerprint_alone(policy: Policy) -> Policy:

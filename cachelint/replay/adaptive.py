@@ -3,6 +3,7 @@
 After the vCache method of Schroeder et al. (UC Berkeley).
 """
 
+from collections import defaultdict
 from collections.abc import Callable
 
 import numpy as np
@@ -47,14 +48,14 @@ class Adaptive:
         """`would_be_right` is asked only about the requests that are explored."""
         self._budget = budget
         self._would_be_right = would_be_right
-        self._entries: dict[int, _Entry] = {}
+        self._entries: defaultdict[int, _Entry] = defaultdict(_Entry)
         self._random = np.random.default_rng(_SEED)
 
     def decide(self, position: int, nearest: int, similarity: float) -> Decision:
-        entry = self._entries.get(nearest) or self._entries.setdefault(nearest, _Entry())
+        entry = self._entries[nearest]
         if entry.pairs >= _FEWEST_PAIRS:
-            exploring = 1 - self._budget / (1 - entry.chance_right(similarity))
-            if self._random.random() >= exploring:
+            chance_to_explore = 1 - self._budget / (1 - entry.chance_right(similarity))
+            if self._random.random() >= chance_to_explore:
                 return Decision.SERVE
         is_right = self._would_be_right(position, nearest)
         entry.observe(similarity, is_right)

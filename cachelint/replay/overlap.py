@@ -105,26 +105,20 @@ def _measure(
         )
         for threshold, hits in zip(thresholds, swept, strict=True)
     ]
-    similarity, fit = similarity.clip(0, 1), nearest["fit"].to_numpy()
-    correct, wrong, unsure = (
-        nearest["stands_for"].to_numpy() * (fit == each) for each in (CORRECT, WRONG, UNSURE)
-    )
-    counts = [
-        np.histogram(similarity, BIN_EDGES, weights=each)[0].round().astype(int)
-        for each in (correct, wrong, unsure)
-    ]
+    similarity = similarity.clip(0, 1)
+    weights, fit = nearest["stands_for"].to_numpy(), nearest["fit"].to_numpy()
+    correct, wrong, unsure = (weights * (fit == verdict) for verdict in (CORRECT, WRONG, UNSURE))
+    correct_bins, wrong_bins = _histogram(similarity, correct), _histogram(similarity, wrong)
     has_both = correct.any() and wrong.any()
     # With no cache yet there is no threshold to stay near, and the loosest saves most.
     wanted = thresholds[0] if judge.traffic.coverage.uncached else policy.threshold
     return PolicyOverlap(
         policy,
-        correct=counts[0].tolist(),
-        wrong=counts[1].tolist(),
-        unsure=counts[2].tolist(),
+        correct=correct_bins,
+        wrong=wrong_bins,
+        unsure=_histogram(similarity, unsure),
         auc=_auc(similarity, correct, wrong) if has_both else None,
-        overlap=float(np.minimum(counts[0] / counts[0].sum(), counts[1] / counts[1].sum()).sum())
-        if has_both
-        else None,
+        overlap=_shared_area(correct_bins, wrong_bins) if has_both else None,
         sweep=sweep,
         proven=_nearest_within(sweep, wanted, lambda rate: rate.at_most <= budget),
         plausible=_nearest_within(
@@ -133,13 +127,23 @@ def _measure(
     )
 
 
+def _histogram(similarity: Floats, weights: Floats) -> list[int]:
+    counts, _ = np.histogram(similarity, BIN_EDGES, weights=weights)
+    return [round(count) for count in counts]
+
+
+def _shared_area(bins: list[int], other_bins: list[int]) -> float:
+    shares, other_shares = np.divide(bins, sum(bins)), np.divide(other_bins, sum(other_bins))
+    return float(np.minimum(shares, other_shares).sum())
+
+
 def _auc(similarity: Floats, correct: Floats, wrong: Floats) -> float:
     """`correct` and `wrong` are each pair's weight as such."""
     # Rounded, so that texts the embedder cannot tell apart tie.
     _, rank = np.unique(similarity.round(5), return_inverse=True)
-    tied = np.bincount(rank, wrong)
-    beaten = tied.cumsum() - tied / 2
-    return float(beaten[rank] @ correct / correct.sum() / wrong.sum())
+    wrong_at = np.bincount(rank, wrong)
+    wrong_below = wrong_at.cumsum() - wrong_at / 2  # A tie counts as half.
+    return float(wrong_below[rank] @ correct / correct.sum() / wrong.sum())
 
 
 def _nearest_within(

@@ -45,9 +45,9 @@ def policy_files(policy: Policy, path: Path) -> dict[Path, bytes]:
         for each in policy.variants
         if each.classifier
     }
-    own = _changes(policy, Policy(policy.name), path)
     content: dict[str, Any] = {"format_version": FORMAT_VERSION}
-    content |= {name: _written(getattr(policy, name), path) for name in _ALWAYS_WRITTEN} | own
+    content |= {name: _written(getattr(policy, name), path) for name in _ALWAYS_WRITTEN}
+    content |= _changes(policy, Policy(policy.name), path)
     if policy.required_scope:
         content["required_scope"] = policy.required_scope
     if policy.workloads:

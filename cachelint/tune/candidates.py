@@ -45,12 +45,17 @@ class Candidate:
     """To fall back on, if an entry that `classifier` filed spoils the test."""
 
     @property
-    def way(self) -> dict[str, Any]:
-        """Its settings, but for the number that is fitted."""
+    def fixed_settings(self) -> dict[str, Any]:
+        """Its settings, without the number that is fitted."""
         return {name: value for name, value in self.settings.items() if name not in _FITTED}
 
     @property
+    def is_off(self) -> bool:
+        return "cache" in self.settings
+
+    @property
     def caution(self) -> float:
+        """The number that is fitted: the higher, the fewer hits."""
         return float(self.settings.get("confidence", self.settings.get("threshold", 1)))
 
     def is_within(self, budget: float) -> bool:
@@ -94,18 +99,20 @@ class Search:
         for workload, rows in self._labelled().items():
             like = chosen.get(workload, Candidate())
             if like.classifier:
-                trial = self._trial(rows, like.way)
+                trial = self._trial(rows, like.fixed_settings)
                 if refit:
-                    self._classify(trial, like.way, like.classifier is like.careful_classifier)
+                    self._classify(
+                        trial, like.fixed_settings, like.classifier is like.careful_classifier
+                    )
                 else:
                     predicted = like.classifier.predict(trial.lookups.vectors)
                     self._sweep_confidence(trial, like, *predicted)
-            elif like.way.get("check") == "verify":
-                self._sweep(rows, like.way, [_VERIFY_FROM])
+            elif like.fixed_settings.get("check") == "verify":
+                self._sweep(rows, like.fixed_settings, [_VERIFY_FROM])
             elif "threshold" in like.settings:
-                self._sweep(rows, like.way, THRESHOLDS)
-            elif like.settings and "cache" not in like.settings:
-                self._try_fingerprint(rows, like.way)
+                self._sweep(rows, like.fixed_settings, THRESHOLDS)
+            elif like.settings and not like.is_off:
+                self._try_fingerprint(rows, like.fixed_settings)
         return dict(self._found)
 
     def _labelled(self) -> dict[str, pl.DataFrame]:
@@ -131,30 +138,33 @@ class Search:
         return best_loosening(limit, worth).settings
 
     def _explore(self, rows: pl.DataFrame, loosened: dict[str, Any], may_verify: bool) -> None:
-        way = {"check": "none", **loosened}
-        trial = self._sweep(rows, way, THRESHOLDS)
-        has_classifier = self._classify(trial, way)
+        fixed = {"check": "none", **loosened}
+        trial = self._sweep(rows, fixed, THRESHOLDS)
+        has_classifier = self._classify(trial, fixed)
         requests = self._judge.traffic.requests
         prompts = sum(len(requests[at].prompt_text) for at in rows["request"])
         payloads = sum(len(key.text) for key in trial.keys if key)
-        if not loosened and 1.1 * payloads < prompts < _LONGEST_PROMPT_IN_PAYLOADS * payloads:
+        has_short_template = 1.1 * payloads < prompts < _LONGEST_PROMPT_IN_PAYLOADS * payloads
+        if has_short_template and not loosened:
             self._sweep(rows, {"check": "none", "embed": "prompt"}, THRESHOLDS)
         if may_verify and not has_classifier:
             self._sweep(rows, {"check": "verify", **loosened}, [_VERIFY_FROM])
 
-    def _trial(self, rows: pl.DataFrame, way: dict[str, Any]) -> Trial:
-        return Trial(replace(self._base, **way), self._judge, rows)
+    def _trial(self, rows: pl.DataFrame, fixed: dict[str, Any]) -> Trial:
+        return Trial(replace(self._base, **fixed), self._judge, rows)
 
-    def _try_fingerprint(self, rows: pl.DataFrame, way: dict[str, Any]) -> None:
-        self._tally(rows, [Candidate(way)], [self._trial(rows, way).run().pairs])
+    def _try_fingerprint(self, rows: pl.DataFrame, fixed: dict[str, Any]) -> None:
+        self._record(rows, [Candidate(fixed)], [self._trial(rows, fixed).run().pairs])
 
-    def _sweep(self, rows: pl.DataFrame, way: dict[str, Any], thresholds: Sequence[float]) -> Trial:
-        trial = self._trial(rows, way)
-        candidates = [Candidate(way | {"threshold": each}) for each in thresholds]
-        self._tally(rows, candidates, [run.pairs for run in trial.sweep(thresholds)])
+    def _sweep(
+        self, rows: pl.DataFrame, fixed: dict[str, Any], thresholds: Sequence[float]
+    ) -> Trial:
+        trial = self._trial(rows, fixed)
+        candidates = [Candidate(fixed | {"threshold": each}) for each in thresholds]
+        self._record(rows, candidates, [run.pairs for run in trial.sweep(thresholds)])
         return trial
 
-    def _classify(self, trial: Trial, way: dict[str, Any], is_careful: bool = False) -> bool:
+    def _classify(self, trial: Trial, fixed: dict[str, Any], is_careful: bool = False) -> bool:
         """False where the labels do not suit a classifier."""
         examples = (
             pl.DataFrame({"vector": trial.lookups.vector_of, "key": trial.rows["answer_key"]})
@@ -174,7 +184,7 @@ class Search:
         answers, chances = classifier.predict(vectors)
         # Each example is scored as a new request would be, by a fit that left it out.
         answers[examples["vector"]], chances[examples["vector"]] = fitted.answers, fitted.chances
-        like = Candidate(way, classifier=classifier, careful_classifier=fitted.careful)
+        like = Candidate(fixed, classifier=classifier, careful_classifier=fitted.careful)
         self._sweep_confidence(trial, like, answers, chances)
         return True
 
@@ -194,12 +204,12 @@ class Search:
             by_answer = trial.by_answer(positions, asked[vector_of], filed[vector_of])
             shortcuts = [Shortcut(repeats, repeats), by_answer]
             caches.append(Cache(replace(setup, shortcuts=shortcuts)))
-            settings = like.way | {"threshold": 1.0, "confidence": confidence}
+            settings = like.fixed_settings | {"threshold": 1.0, "confidence": confidence}
             candidates.append(replace(like, settings=settings))
         simulate(trial.lookups, caches)
-        self._tally(trial.rows, candidates, [trial.pairs_of(cache.served_by) for cache in caches])
+        self._record(trial.rows, candidates, [trial.pairs_of(cache.served_by) for cache in caches])
 
-    def _tally(
+    def _record(
         self, rows: pl.DataFrame, candidates: Sequence[Candidate], runs: Sequence[pl.DataFrame]
     ) -> None:
         workloads = rows.filter(pl.col("row") >= self._start).select("tuned_workload", hit="row")

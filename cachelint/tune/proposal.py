@@ -67,21 +67,22 @@ def propose(
     policy = policy_of(tuned, choice)
     served = serve(policy, judge, rows)
     verdicts = Verdicts(served, unread_rows(served))
-    estimate = sum(each.estimated_rate * each.hits for each in chosen.values()) / verdicts.rate.hits
+    estimated_wrong = sum(each.estimated_rate * each.hits for each in chosen.values())
+    estimate = estimated_wrong / verdicts.rate.hits
     # The sample that proves a good candidate. If this one needs more, the gate will say so.
     hoped_for = replace(verdicts.rate, false_positive_rate=min(estimate, budget / 5))
     needed = max(labels_to_settle(hoped_for, budget) or 0, _USUAL_LABELS)
     if verdicts.rate.sampled >= needed:
         needed = 2 * verdicts.rate.sampled
     return Proposal(
-        policy,
-        choice,
-        len(rows),
-        estimate,
-        verdicts.rate,
-        costs.savings(rows["row"], verdicts.hits),
-        worst(verdicts.checks(Budgets(budget))),
-        min(needed, verdicts.rate.undecided + verdicts.rate.sampled),
+        policy=policy,
+        choice=choice,
+        requests=len(rows),
+        estimated_rate=estimate,
+        rate=verdicts.rate,
+        savings=costs.savings(rows["row"], verdicts.hits),
+        outcome=worst(verdicts.checks(Budgets(budget))),
+        labels_needed=min(needed, verdicts.rate.undecided + verdicts.rate.sampled),
     )
 
 
@@ -121,10 +122,10 @@ def _runs(
         for loosening in dict.fromkeys([Loosening(), Loosening(limit.slots), limit]):
             groups[loosening].append(group)
     for loosening, parts in groups.items():
-        way = {"check": "none", **loosening.settings}
-        trial = Trial(replace(tuned, **way), judge, pl.concat(parts).sort("row"))
+        fixed = {"check": "none", **loosening.settings}
+        trial = Trial(replace(tuned, **fixed), judge, pl.concat(parts).sort("row"))
         for threshold, run in zip(_THRESHOLDS, trial.sweep(_THRESHOLDS), strict=True):
-            yield Candidate(way | {"threshold": threshold}), run.pairs
+            yield Candidate(fixed | {"threshold": threshold}), run.pairs
 
 
 def _best(options: Mapping[str, list[_Option]], budget: float) -> dict[str, _Option]:

@@ -9,7 +9,7 @@ from cachelint.judge.rates import rate_of
 from cachelint.pipeline.policy import Policy
 from cachelint.replay.lookups import replayable
 from cachelint.tune.candidates import Candidate, Search, with_workloads
-from cachelint.tune.selection import Selection, select
+from cachelint.tune.selection import CheckedPolicy, select
 
 # With more traffic, workloads can merge or split. A test speaks for one only if it covered it.
 _LEAST_SHARE_TESTED = 0.9
@@ -17,8 +17,8 @@ _LEAST_SHARE_OF_HITS = 0.9
 
 
 def refit(
-    tested: Selection, base: Policy, judge: Judge, later: pl.DataFrame, budget: float
-) -> Selection | None:
+    tested: CheckedPolicy, base: Policy, judge: Judge, later: pl.DataFrame, budget: float
+) -> CheckedPolicy | None:
     """Each workload keeps its way of caching. `None` if the result is no match for `tested`.
 
     `base` has the templates of all the traffic.
@@ -29,8 +29,8 @@ def refit(
     found = Search(base, judge, replayable(judge.traffic)).run_like(chosen, refit=True)
     for workload, like in chosen.items():
         floor = floors.get(predecessors[workload], like.caution)
-        is_off = "cache" in like.settings
-        found[workload] = [each for each in found[workload] if each.caution >= floor and not is_off]
+        careful_enough = [each for each in found[workload] if each.caution >= floor]
+        found[workload] = [] if like.is_off else careful_enough
     refitted = select(base, found, judge, later, budget)
     keeps_up = _correct_hits(refitted) >= _LEAST_SHARE_OF_HITS * _correct_hits(tested)
     return refitted if refitted.passed and keeps_up else None
@@ -52,7 +52,7 @@ def _predecessors(old: Policy, new: Policy, judge: Judge, later: pl.DataFrame) -
 
 
 def _boldest_that_held(
-    tested: Selection, judge: Judge, later: pl.DataFrame, budget: float
+    tested: CheckedPolicy, judge: Judge, later: pl.DataFrame, budget: float
 ) -> dict[str, float]:
     """By workload, the lowest threshold or confidence that kept the budget on the later part."""
     search = Search(
@@ -70,5 +70,5 @@ def _boldest_that_held(
     return floors
 
 
-def _correct_hits(selection: Selection) -> int:
+def _correct_hits(selection: CheckedPolicy) -> int:
     return rate_of(selection.served.judgement.verdicts).correct

@@ -19,7 +19,9 @@ Candidates = Mapping[str, list[Candidate]]
 
 
 @dataclass(frozen=True)
-class Selection:
+class CheckedPolicy:
+    """A choice for each workload, the policy that they make, and what the gate says of it."""
+
     choice: Mapping[str, Candidate]
     policy: Policy
     served: Served
@@ -34,15 +36,16 @@ class Selection:
 
 def select(
     base: Policy, found: Candidates, judge: Judge, later: pl.DataFrame, budget: float
-) -> Selection:
+) -> CheckedPolicy:
     """The boldest choice that keeps the budget and passes the gate, or else the most careful."""
-    choices = list(_ladder(found, budget))
-    boldest = max((at for at, each in enumerate(choices) if _keeps(each, budget)), default=0)
+    choices = list(_careful_to_bold(found, budget))
+    within = [at for at, choice in enumerate(choices) if _keeps_budget(choice, budget)]
+    boldest = max(within, default=0)
     for tried, choice in enumerate(_with_fallbacks(choices[boldest::-1]), 1):
         policy = policy_of(base, choice)
         warm, cold = serve(policy, judge), serve(policy, judge, rows=later)
         checks = _gate_checks(warm, cold, later["row"][0], budget)
-        selection = Selection(choice, policy, warm, checks, tried)
+        selection = CheckedPolicy(choice, policy, warm, checks, tried)
         if selection.passed:
             break
     return selection
@@ -68,7 +71,7 @@ def policy_of(base: Policy, choice: Mapping[str, Candidate]) -> Policy:
     return replace(base, workloads={**base.workloads, **variants})
 
 
-def _ladder(found: Candidates, budget: float) -> Iterator[dict[str, Candidate]]:
+def _careful_to_bold(found: Candidates, budget: float) -> Iterator[dict[str, Candidate]]:
     """Choices for all workloads, ever bolder, as a doubtful hit costs fewer correct ones."""
     off = Candidate({"cache": False})
     allowed = {
@@ -76,7 +79,9 @@ def _ladder(found: Candidates, budget: float) -> Iterator[dict[str, Candidate]]:
         for workload, candidates in found.items()
     }
     previous = None
-    for price in (1e9, *np.geomspace(3 / max(budget, 1e-6), 1, 80)):
+    # The price of a doubtful hit, in correct ones: first prohibitive, then falling to one for one.
+    prices = [1e9, *np.geomspace(3 / max(budget, 1e-6), 1, 80)]
+    for price in prices:
         choice = {workload: _best(candidates, price) for workload, candidates in allowed.items()}
         if choice != previous:
             yield choice
@@ -92,7 +97,7 @@ def _best(candidates: list[Candidate], price: float) -> Candidate:
     return max(candidates, key=worth)
 
 
-def _keeps(choice: Mapping[str, Candidate], budget: float) -> bool:
+def _keeps_budget(choice: Mapping[str, Candidate], budget: float) -> bool:
     doubtful = sum(each.doubtful for each in choice.values())
     hits = doubtful + sum(each.correct for each in choice.values())
     return clopper_pearson(0, doubtful, hits)[1] <= budget
@@ -100,9 +105,15 @@ def _keeps(choice: Mapping[str, Candidate], budget: float) -> bool:
 
 def _gate_checks(warm: Served, cold: Served, start: int, budget: float) -> list[Check]:
     """On the later part. It must also pass from an empty cache, and on the whole log."""
-    views = [Verdicts(warm, start=start), Verdicts(cold), Verdicts(warm, unread_rows(warm))]
+    later = Verdicts(warm, start=start)
+    from_empty = Verdicts(cold)
+    whole = Verdicts(warm, unread_rows(warm))
     # An empty cache serves less. If none of that is in doubt, its small count is no objection.
-    if views[1].rate.correct == views[1].rate.hits and not views[1].rate.undecided:
-        del views[1]
-    results = [each.checks(Budgets(budget)) for each in views]
-    return next((checks for checks in results if worst(checks) != Outcome.PASSED), results[0])
+    is_beyond_doubt = (
+        from_empty.rate.correct == from_empty.rate.hits and not from_empty.rate.undecided
+    )
+    for verdicts in (later, whole) if is_beyond_doubt else (later, from_empty, whole):
+        checks = verdicts.checks(Budgets(budget))
+        if worst(checks) != Outcome.PASSED:
+            return checks
+    return later.checks(Budgets(budget))

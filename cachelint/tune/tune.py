@@ -30,7 +30,7 @@ from cachelint.tune.selection import select
 
 
 @dataclass(frozen=True)
-class Choice:
+class TunedWorkload:
     workload: str
     name: str
     candidate: Candidate
@@ -47,7 +47,7 @@ class Tuning:
     budget: float
     policy: Policy
     """The one to deploy. Every figure is of its test, before it was refitted."""
-    choices: list[Choice]
+    choices: list[TunedWorkload]
     fitted_on: int
     tested_on: int
     tested_since: datetime | None
@@ -183,7 +183,7 @@ def _by_workload(
     verdicts: pl.DataFrame,
     traffic: Traffic,
     budget: float,
-) -> list[Choice]:
+) -> list[TunedWorkload]:
     groups = verdicts.join(later, left_on="hit", right_on="row", maintain_order="left")
     rates = rates_by(verdicts, groups["tuned_workload"])
     model = pl.col("model").fill_null("(none)").mode().min()
@@ -193,7 +193,7 @@ def _by_workload(
         .sort("len", "tuned_workload", descending=[True, False])
     )
     return [
-        Choice(
+        TunedWorkload(
             workload,
             traffic.workload_names.get(workload, f"{model}/{workload}"),
             choice.get(workload, Candidate()),

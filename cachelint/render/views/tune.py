@@ -22,7 +22,7 @@ from cachelint.render.words import (
 from cachelint.tune.candidates import Candidate
 from cachelint.tune.gateway_advice import GatewayAdvice
 from cachelint.tune.proposal import Proposal
-from cachelint.tune.tune import Choice, Tuning
+from cachelint.tune.tune import TunedWorkload, Tuning
 
 _ROWS = 15
 
@@ -152,13 +152,13 @@ def _candidate_sentence(proposal: Proposal, ways: dict[str, str], path: Path, bu
     )
 
 
-def _row(choice: Choice) -> list[Cell]:
+def _row(choice: TunedWorkload) -> list[Cell]:
     rate = choice.rate
     figures = [number(rate.hits), *rate_cells(rate)] if rate else ["0", NOTHING, NOTHING]
     return [choice.name, _advice(choice), number(choice.requests), *figures]
 
 
-def _advice(choice: Choice) -> str:
+def _advice(choice: TunedWorkload) -> str:
     return "unknown: cut in the log" if choice.is_cut_in_log else _described(choice.candidate)
 
 
