@@ -42,7 +42,7 @@ def link_origins(rows: pl.DataFrame, has_links: bool) -> pl.DataFrame:
     hits = ordered.filter(_HIT).with_columns(
         origin_id=pl.when(links_to_itself).then(None).otherwise("origin_id")
     )
-    hits = _by_ticket(hits, misses, has_links)
+    hits = _by_link(hits, misses, has_links)
     hits = hits.join(_by_answer(hits, misses), on="row", how="left")
 
     # Where misses carry no id, that none has the hit's says nothing.
@@ -51,7 +51,7 @@ def link_origins(rows: pl.DataFrame, has_links: bool) -> pl.DataFrame:
     )
     out_of_reach = pl.col("out_of_reach") & ~may_be_nameless
     other = pl.when(~out_of_reach & (pl.col("producers") == 1)).then("last_producer")
-    origin = pl.coalesce("ticket_origin", "same_request", other)
+    origin = pl.coalesce("linked_origin", "same_request", other)
     peer = pl.coalesce(origin, pl.when(out_of_reach).then("first_hit"))
     links = hits.select(
         "row",
@@ -80,39 +80,39 @@ def hits_logged_as_misses(rows: pl.DataFrame) -> pl.Series:
     return pl.concat(copies)["row"].unique()
 
 
-def _by_ticket(hits: pl.DataFrame, misses: pl.DataFrame, has_links: bool) -> pl.DataFrame:
-    """A ticket is the logged link or, without one, the response id that a hit reuses."""
+def _by_link(hits: pl.DataFrame, misses: pl.DataFrame, has_links: bool) -> pl.DataFrame:
+    """A hit's `link` is its logged origin id or, without one, the response id that it reuses."""
     names = ("response_id", "request_id") if has_links else ("response_id",)
     writes = pl.concat(
-        misses.select("turn", "identity", writer="row", written_answer="whole_answer", ticket=name)
+        misses.select("turn", "identity", writer="row", written_answer="whole_answer", link=name)
         for name in names
     ).sort("turn")
-    written = writes.group_by("ticket").agg(
+    written = writes.group_by("link").agg(
         first_writer=pl.col("writer").first(),
         first_answer=pl.col("written_answer").first(),
         writers=pl.col("identity").n_unique(),
     )
     # An entry that is written again may keep its id, so the latest write is the one that counts.
-    hits = hits.with_columns(ticket=pl.coalesce("origin_id", "response_id")).join_asof(
-        writes.drop("identity").drop_nulls("ticket"), on="turn", by="ticket", check_sortedness=False
+    hits = hits.with_columns(link=pl.coalesce("origin_id", "response_id")).join_asof(
+        writes.drop("identity").drop_nulls("link"), on="turn", by="link", check_sortedness=False
     )
     # With clocks that differ, a hit can seem to come before any.
     stored = pl.when(pl.col("writer").is_null()).then("first_answer").otherwise("written_answer")
-    unwritten = pl.col("ticket").is_not_null() & pl.col("writers").is_null()
-    reused = (pl.len().over("ticket") > 1) & (pl.col("answer").n_unique().over("ticket") == 1)
+    unwritten = pl.col("link").is_not_null() & pl.col("writers").is_null()
+    reused = (pl.len().over("link") > 1) & (pl.col("answer").n_unique().over("link") == 1)
     got_its_answer = (pl.col("whole_answer") == stored).fill_null(True)
-    return hits.join(written, on="ticket", how="left", maintain_order="left").with_columns(
+    return hits.join(written, on="link", how="left", maintain_order="left").with_columns(
         # An id that several different misses carry, as mocks and some proxies write, names none.
-        ticket_origin=pl.when(pl.col("writers") == 1, got_its_answer).then(
+        linked_origin=pl.when(pl.col("writers") == 1, got_its_answer).then(
             pl.coalesce("writer", "first_writer")
         ),
         out_of_reach=unwritten & (pl.col("origin_id").is_not_null() | reused),
-        first_hit=pl.col("row").min().over("ticket"),
+        first_hit=pl.col("row").min().over("link"),
     )
 
 
 def _by_answer(hits: pl.DataFrame, misses: pl.DataFrame) -> pl.DataFrame:
-    hits = hits.filter(pl.col("ticket_origin").is_null(), pl.col("answer").is_not_null())
+    hits = hits.filter(pl.col("linked_origin").is_null(), pl.col("answer").is_not_null())
     misses = misses.join(hits, on="answer", how="semi", maintain_order="left")
     producers = misses.select(
         "turn",

@@ -53,7 +53,8 @@ def cast(
         return time, pl.when(time.is_null(), is_given).then(column).cast(pl.String)
 
     text = as_text(column, dtype).str.strip_chars()
-    text = pl.when(~text.is_in(NO_NAMES) if kind == "name" else text != "").then(text)
+    has_value = ~text.is_in(NO_NAMES) if kind == "name" else text != ""
+    text = pl.when(has_value).then(text)
     match kind:
         case "flag":
             value = text.str.to_lowercase().replace_strict(
@@ -87,6 +88,7 @@ def as_text(column: pl.Expr, dtype: pl.DataType | pl.datatypes.DataTypeClass) ->
         return column.map_batches(_decoded, return_dtype=pl.String, is_elementwise=True)
     if not dtype.is_nested():
         return column.cast(pl.String)
+    # Polars encodes only a struct as JSON, so the value is wrapped in one, which is then cut off.
     wrapped = pl.struct(v=column).struct.json_encode()
     return pl.when(column.is_not_null()).then(wrapped.str.slice(len('{"v":')).str.head(-1))
 

@@ -51,10 +51,11 @@ class Columns:
         if "response_body" in self and not self.gateway.name:
             self.require("request_body", "request_hash")
 
-    def require(self, *choices: str, needed_for: str = "") -> None:
-        if any(field in self for field in choices):
+    def require(self, *fields: str, needed_for: str = "") -> None:
+        """Any one of them will do."""
+        if any(field in self for field in fields):
             return
-        field = choices[0]
+        field = fields[0]
         missing = f'{self.log_name} has no "{field}" column'
         if needed_for:
             missing += f", which {needed_for} needs"
@@ -62,8 +63,8 @@ class Columns:
 
     def how_to_map(self, field: str) -> str:
         sample = self.raw_rows().head(SAMPLE_ROWS).collect()
-        place = hint(field, sample, self.feeding(*FIELDS)) or "COLUMN"
-        advice = f"Try --map {shlex.quote(f'{field}={place}')} (it has {_listed(self.present)})."
+        location = hint(field, sample, self.feeding(*FIELDS)) or "COLUMN"
+        advice = f"Try --map {shlex.quote(f'{field}={location}')} (it has {_listed(self.present)})."
         if field == "cache_hit" and self.gateway.hits_advice:
             return f"{self.gateway.hits_advice} {advice}"
         if field.endswith("_body") and self.gateway.name:
@@ -102,8 +103,10 @@ class Columns:
         return [Choice(text, text)] if text in self.present else choices_in(text, self._named)
 
     def _named(self, name: str) -> str | None:
-        if name in self.present or not plain_name(name):
-            return name if name in self.present else None
+        if name in self.present:
+            return name
+        if not plain_name(name):
+            return None
         matches = [column for column in self.present if plain_name(column) == plain_name(name)]
         if len(matches) > 1:
             raise InputError(
@@ -116,4 +119,6 @@ class Columns:
 def _listed(names: Iterable[str], most: int = 15) -> str:
     names = list(names)
     shown = list(filter(is_a_name, names))[:most]
-    return ", ".join(shown if len(shown) == len(names) else [*shown, "..."])
+    if len(shown) < len(names):
+        shown.append("...")
+    return ", ".join(shown)

@@ -47,7 +47,8 @@ def gateways() -> dict[str, Gateway]:
 
 def recognise(columns: Collection[str], chosen: str | None = None) -> Gateway:
     present = set(map(plain_name, columns))
-    if chosen == STANDARD or (not chosen and {"model", "cachehit", "requestbody"} <= present):
+    looks_standard = {"model", "cachehit", "requestbody"} <= present
+    if chosen == STANDARD or (looks_standard and not chosen):
         return Gateway()
     if chosen:
         if chosen not in gateways():
@@ -60,7 +61,9 @@ def recognise(columns: Collection[str], chosen: str | None = None) -> Gateway:
         for names in gateway.recognised_by
         if present.issuperset(map(plain_name, names))
     ]
-    return max(fits, key=lambda fit: fit[0], default=(0, Gateway()))[1]
+    # The gateway that is known by the most columns is the surest match.
+    _, best = max(fits, key=lambda fit: fit[0], default=(0, Gateway()))
+    return best
 
 
 def known_headers() -> set[str]:

@@ -26,30 +26,34 @@ def hint(field: str, sample: pl.DataFrame, used: Collection[str]) -> str | None:
     """What to write after `--map FIELD=`. `used` are the columns that feed other fields."""
     if field not in _WORDS_FOR:
         return None
-    places = _values_by_place(sample)
-    named_alike = [place for place in places if place not in used and _is_named_for(field, place)]
-    named_alike.sort(key=lambda place: (place.count("."), -_likeness(field, place)))
-    for place in named_alike:
-        if _fits(field, places[place]):
-            return place
+    values_at = _values_by_location(sample)
+    named_alike = [
+        location
+        for location in values_at
+        if location not in used and _is_named_for(field, location)
+    ]
+    named_alike.sort(key=lambda location: (location.count("."), -_likeness(field, location)))
+    for location in named_alike:
+        if _fits(field, values_at[location]):
+            return location
     if field != "cache_hit":
         return None
-    for place in named_alike:
+    for location in named_alike:
         # A column such as the cache's layer, which only hits fill in.
-        values = places[place]
+        values = values_at[location]
         if len(values) < len(sample) and values.n_unique() <= 5 and _are_words(values):
-            return f'{place} ~ . | "false"'
+            return f'{location} ~ . | "false"'
     return None
 
 
-def _is_named_for(field: str, place: str) -> bool:
-    words = set(words_of(place))
+def _is_named_for(field: str, location: str) -> bool:
+    words = set(words_of(location))
     is_counter = bool(words & {"token", "tokens"})
-    return not is_counter and (bool(words & _WORDS_FOR[field]) or _likeness(field, place) > 0.8)
+    return not is_counter and (bool(words & _WORDS_FOR[field]) or _likeness(field, location) > 0.8)
 
 
-def _likeness(field: str, place: str) -> float:
-    return SequenceMatcher(None, plain_name(field), plain_name(place)).ratio()
+def _likeness(field: str, location: str) -> float:
+    return SequenceMatcher(None, plain_name(field), plain_name(location)).ratio()
 
 
 def _fits(field: str, values: pl.Series) -> bool:
@@ -77,18 +81,19 @@ def _read_as(kind: Any, values: pl.Series) -> pl.Series:
     return pl.select(cast(pl.lit(values), pl.String(), kind)[0]).to_series()
 
 
-def _values_by_place(sample: pl.DataFrame) -> dict[str, pl.Series]:
-    """The texts that are not blank, of each column and of each path into one."""
+def _values_by_location(sample: pl.DataFrame) -> dict[str, pl.Series]:
+    """The texts that are not blank, by location: a column, or a path into one."""
     found: dict[str, list[str]] = defaultdict(list)
     for name, dtype in sample.schema.items():
         if not is_a_name(name):
             continue
         texts = sample.select(as_text(pl.selectors.by_name(name).as_expr(), dtype)).to_series()
         for text in texts.drop_nulls():
-            for place, value in [(name, text), *_members(name, _parsed(text), _DEEPEST_PATH)]:
+            members = _members(name, _parsed(text), _DEEPEST_PATH)
+            for location, value in [(name, text), *members]:
                 if value.strip():
-                    found[place].append(value.strip())
-    return {place: pl.Series(values, dtype=pl.String) for place, values in found.items()}
+                    found[location].append(value.strip())
+    return {location: pl.Series(values, dtype=pl.String) for location, values in found.items()}
 
 
 def _parsed(text: str) -> Any:
@@ -98,11 +103,11 @@ def _parsed(text: str) -> Any:
         return None
 
 
-def _members(place: str, value: Any, depth: int) -> Iterator[tuple[str, str]]:
+def _members(location: str, value: Any, depth: int) -> Iterator[tuple[str, str]]:
     if not depth or not isinstance(value, dict):
         return
     for key, member in value.items():
         # Any other key may be somebody's text, and could not be written in a path.
         if member is not None and key.replace("-", "_").replace(".", "_").isidentifier():
-            yield f"{place}.{key}", "{}" if isinstance(member, dict | list) else str(member)
-            yield from _members(f"{place}.{key}", member, depth - 1)
+            yield f"{location}.{key}", "{}" if isinstance(member, dict | list) else str(member)
+            yield from _members(f"{location}.{key}", member, depth - 1)

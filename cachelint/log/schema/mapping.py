@@ -15,7 +15,7 @@ from cachelint.errors import InputError
 FindColumn = Callable[[str], str | None]
 
 _CHOICE = re.compile(
-    r"(?P<place>.+?)(?:\s*~\s*(?P<pattern>.+?))?(?:\s*(?P<test>==|!=)\s*(?P<values>.+?))?"
+    r"(?P<location>.+?)(?:\s*~\s*(?P<pattern>.+?))?(?:\s*(?P<test>==|!=)\s*(?P<values>.+?))?"
     r"(?:\s*\*\s*(?P<scale>\d[\d.]*(?:e-?\d+)?))?",
     re.DOTALL,
 )
@@ -25,7 +25,7 @@ _PARALLEL = re.compile(r"\[([^=\]]+)=([^\]]+)\]")
 
 @dataclass(frozen=True)
 class Choice:
-    """One place to look for a field. The first of a field's choices with a value wins."""
+    """Where to look for a field. The first of a field's choices with a value wins."""
 
     written: str
     column: str = ""
@@ -47,12 +47,15 @@ class Choice:
 
 def choices_in(text: str, find: FindColumn) -> list[Choice]:
     """Those whose column the log has. Empty if that leaves only a default."""
-    if column := find(text) if re.fullmatch(r"[\w .()-]+", text) else None:
+    may_be_a_name = re.fullmatch(r"[\w .()-]+", text)
+    if may_be_a_name and (column := find(text)):
         return [Choice(text, column)]
-    written = [each.strip() for each in re.split(r"\s\|\s" if "~" in text else r"\|", text)]
+    # A pattern may hold a bar of its own, so beside one only a bar between spaces separates.
+    separator = r"\s\|\s" if "~" in text else r"\|"
+    written = [each.strip() for each in re.split(separator, text)]
     choices = [choice for each in written for choice in _choices(each, find)]
-    is_placed = any(choice.column for choice in choices) or len(written) == 1
-    return choices if is_placed else []
+    reads_a_column = any(choice.column for choice in choices)
+    return choices if reads_a_column or len(written) == 1 else []
 
 
 def _choices(text: str, find: FindColumn) -> list[Choice]:
@@ -65,23 +68,24 @@ def _choices(text: str, find: FindColumn) -> list[Choice]:
         groups, scale = re.compile(pattern).groups, float(parts["scale"] or 1)
     except (re.error, ValueError) as error:
         raise InputError(f"--map: cannot read {text!r}: {error}. Correct it.") from error
+    values = (parts["values"] or "").split(",")
     choice = Choice(
         text,
         pattern=f"({pattern})" if pattern and not groups else pattern,
-        values=tuple(each.strip().lower() for each in (parts["values"] or "").split(",") if each),
+        values=tuple(each.strip().lower() for each in values if each),
         negated=parts["test"] == "!=",
         scale=scale,
     )
-    return _placed(choice, parts["place"].removeprefix("$."), find)
+    return _located(choice, parts["location"].removeprefix("$."), find)
 
 
-def _placed(choice: Choice, place: str, find: FindColumn) -> list[Choice]:
+def _located(choice: Choice, location: str, find: FindColumn) -> list[Choice]:
     # A column's own name may hold dots, so the longest that the log has is taken.
-    ends = [len(place), *reversed([each.start() for each in re.finditer(r"[.\[]", place)])]
-    for end in ends:
-        if "[" in place[:end] or not (column := find(place[:end])):
+    step_starts = [step.start() for step in re.finditer(r"[.\[]", location)]
+    for end in [len(location), *reversed(step_starts)]:
+        if "[" in location[:end] or not (column := find(location[:end])):
             continue
-        choice, rest = replace(choice, column=column), place[end:]
+        choice, rest = replace(choice, column=column), location[end:]
         if parallel := _PARALLEL.fullmatch(rest):
             keys = find(parallel[1])
             return [replace(choice, keys_column=keys, path=(parallel[2],))] if keys else []
