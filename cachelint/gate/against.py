@@ -4,16 +4,16 @@ import polars as pl
 
 from cachelint.common.percentages import percent
 from cachelint.gate.check import Check, Outcome
-from cachelint.gate.comparison import Comparison, Side, compare, paired_hits
+from cachelint.gate.comparison import PolicyComparison, PolicyHits, compare, paired_hits
 from cachelint.judge.rates import CONFIDENCE
 from cachelint.pipeline.functions import Function
 from cachelint.pipeline.policy import Policy
-from cachelint.replay.replay import Served
+from cachelint.replay.replay import PolicyRun
 
 
 def against_checks(
-    new: Served, old: Served, unread_rows: int, max_increase: float
-) -> tuple[Comparison, list[Check]]:
+    new: PolicyRun, old: PolicyRun, unread_rows: int, max_increase: float
+) -> tuple[PolicyComparison, list[Check]]:
     """All hits together, and any model that got worse though the total may hide it."""
     hits = paired_hits(new, old)
     whole = compare(hits, unread_rows)
@@ -74,14 +74,14 @@ def shared_functions(new: Policy, old: Policy) -> list[str]:
     return sorted(names(new) & names(old))
 
 
-def _difference(comparison: Comparison) -> float | None:
+def _difference(comparison: PolicyComparison) -> float | None:
     new, old = comparison.new, comparison.old
     if new.unread or old.unread:
         return None
     return round((new.wrong_share or 0) - (old.wrong_share or 0), 9)
 
 
-def _figures(comparison: Comparison, confidence: float = CONFIDENCE) -> str:
+def _figures(comparison: PolicyComparison, confidence: float = CONFIDENCE) -> str:
     low, high = (f"{end * 100:+.1f}" for end in comparison.interval)
     lead = "Estimated wrong" if comparison.is_estimate else "Wrong"
     return (
@@ -90,14 +90,18 @@ def _figures(comparison: Comparison, confidence: float = CONFIDENCE) -> str:
     )
 
 
-def _share(side: Side) -> str:
+def _share(side: PolicyHits) -> str:
     if side.unread:
         return f"{side.wrong:,.0f} of {side.hits:,} hits ({side.unread:,} unread)"
     return f"{percent(side.wrong_share or 0)} of {side.hits:,} hits"
 
 
 def _what_is_missing(
-    comparison: Comparison, hits: pl.DataFrame, new: Served, unread_rows: int, max_increase: float
+    comparison: PolicyComparison,
+    hits: pl.DataFrame,
+    new: PolicyRun,
+    unread_rows: int,
+    max_increase: float,
 ) -> str:
     low, high = comparison.interval
     if comparison.unread_width < (high - low) / 2 and not comparison.unread_could_worsen:

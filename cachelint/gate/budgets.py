@@ -12,7 +12,7 @@ from cachelint.gate.check import Check, Outcome, passes_if
 from cachelint.gate.evidence import what_would_settle
 from cachelint.judge.rate_words import rate_in_words
 from cachelint.judge.rates import Rate, clopper_pearson, rate_of, rates_by
-from cachelint.replay.replay import Served
+from cachelint.replay.replay import PolicyRun
 
 _IDS_LISTED = 1_000
 
@@ -31,7 +31,7 @@ class Budgets:
     """Against another policy: the rise in the share of wrong hits that must be ruled out."""
 
 
-def unread_rows(served: Served) -> int:
+def unread_rows(served: PolicyRun) -> int:
     """Those of the log that are unreadable or have no body, and so were not replayed."""
     coverage = served.judgement.pairs.traffic.coverage
     return coverage.unreadable.rows + coverage.requests - len(served.requests)
@@ -40,7 +40,7 @@ def unread_rows(served: Served) -> int:
 class Verdicts:
     """The hits of a replay, from row `start` on. `unread` rows could be anything."""
 
-    def __init__(self, served: Served, unread: int = 0, start: int = 0) -> None:
+    def __init__(self, served: PolicyRun, unread: int = 0, start: int = 0) -> None:
         judgement = served.judgement
         self.hits = judgement.verdicts.with_columns(
             judgement.pairs.hit("request_id"),
@@ -121,10 +121,10 @@ class Verdicts:
 
     def _outcome(self, rate: Rate, budget: float) -> Outcome:
         """It must hold whether every unread row is a right hit or a wrong one."""
-        diluted = rate.hits / (rate.hits + self.unread)
-        if rate.at_least * diluted > budget:
+        share_read = rate.hits / (rate.hits + self.unread)
+        if rate.at_least * share_read > budget:
             return Outcome.FAILED
-        most = rate.at_most * diluted + 1 - diluted
+        most = rate.at_most * share_read + 1 - share_read
         if self.unread and not rate.sampled:
             wrong = rate.known_mismatched + rate.undecided + self.unread
             most = clopper_pearson(0, wrong, rate.hits + self.unread)[1]
@@ -158,9 +158,12 @@ class Verdicts:
 
     def _hit_rate(self, least: float) -> Check:
         hits, total = self.rate.hits, self.requests + self.unread
-        outcome = passes_if(hits and hits / total >= least)
-        if outcome == Outcome.FAILED and (least == 0 or (hits + self.unread) / total >= least):
+        if hits and hits / total >= least:
+            outcome = Outcome.PASSED
+        elif (hits + self.unread) / total >= least:
             outcome = Outcome.UNDECIDED
+        else:
+            outcome = Outcome.FAILED
         detail = f"{percent(hits / self.requests)} of {self.requests:,} requests"
         detail += f", against a minimum of {percent(least)}." if least else "."
         detail += "" if hits else " A policy that never serves does not pass."
@@ -171,7 +174,9 @@ class Verdicts:
         if len(ids):
             detail = f"{len(ids):,} hits crossed a scope or exposed personal data."
             return Check("leaks", Outcome.FAILED, detail, len(ids), 0, ids[:_IDS_LISTED].to_list())
-        doubtful = int(self.hits["maybe_leak"].sum()) + self.unread * self._could_leak
+        doubtful = int(self.hits["maybe_leak"].sum())
+        if self._could_leak:
+            doubtful += self.unread
         if doubtful:
             detail = (
                 f"None is certain, but {doubtful:,} rows lack what it takes to tell. Log "

@@ -12,14 +12,14 @@ from scipy.special import ndtri
 from cachelint.gate.check import Outcome
 from cachelint.judge.judge import WRONG
 from cachelint.judge.rates import CONFIDENCE
-from cachelint.replay.replay import Served
+from cachelint.replay.replay import PolicyRun
 
 # Fewer pairs than this cannot speak for those past the model's budget.
 _FEWEST_READ = 30
 
 
 @dataclass(frozen=True)
-class Side:
+class PolicyHits:
     hits: int
     own_hits: int
     """Those that the other policy does not serve from the same entry."""
@@ -35,9 +35,9 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Comparison:
-    new: Side
-    old: Side
+class PolicyComparison:
+    new: PolicyHits
+    old: PolicyHits
     interval: tuple[float, float]
     """Of the new share less the old. It holds whichever way the unread hits and rows fall."""
     unread_width: float
@@ -62,13 +62,13 @@ def chance_wrong() -> pl.Expr:
     return pl.when("undecided").then("p_wrong").otherwise(is_wrong)
 
 
-def paired_hits(new: Served, old: Served) -> pl.DataFrame:
+def paired_hits(new: PolicyRun, old: PolicyRun) -> pl.DataFrame:
     """Each hit of either policy once, with `in_new`, `in_old`, `model` and its `chance` of error.
 
     `question` is equal for hits that repeat one pair of requests.
     """
 
-    def hits_of(served: Served, side: str) -> pl.DataFrame:
+    def hits_of(served: PolicyRun, side: str) -> pl.DataFrame:
         pairs = served.judgement.pairs
         return served.judgement.verdicts.select(
             "hit",
@@ -90,7 +90,9 @@ def paired_hits(new: Served, old: Served) -> pl.DataFrame:
     )
 
 
-def compare(hits: pl.DataFrame, unread_rows: int = 0, confidence: float = CONFIDENCE) -> Comparison:
+def compare(
+    hits: pl.DataFrame, unread_rows: int = 0, confidence: float = CONFIDENCE
+) -> PolicyComparison:
     """`hits` is from `paired_hits`. `unread_rows` of the log could have been anyone's hits."""
     hits = _with_sampled_chances(hits)
     new, old = _side(hits, "in_new", "in_old"), _side(hits, "in_old", "in_new")
@@ -114,7 +116,7 @@ def compare(hits: pl.DataFrame, unread_rows: int = 0, confidence: float = CONFID
         z_score = float(ndtri((1 + confidence) / 2))
         noise = z_score * math.sqrt(variance) + one_hit
     low, high = difference - may_fall - noise, difference + may_rise + noise
-    return Comparison(
+    return PolicyComparison(
         new,
         old,
         interval=(round(max(low, -1), 9), round(min(high, 1), 9)),
@@ -137,17 +139,19 @@ def _with_sampled_chances(hits: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _side(hits: pl.DataFrame, ours: str, theirs: str) -> Side:
+def _side(hits: pl.DataFrame, ours: str, theirs: str) -> PolicyHits:
     served = hits.filter(ours)
     own = int((~served[theirs]).sum())
-    return Side(len(served), own, float(served["chance"].sum()), served["chance"].null_count())
+    return PolicyHits(
+        len(served), own, float(served["chance"].sum()), served["chance"].null_count()
+    )
 
 
-def _variance(hits: pl.DataFrame, new: Side, old: Side) -> float:
+def _variance(hits: pl.DataFrame, new: PolicyHits, old: PolicyHits) -> float:
     """Of the difference, from three kinds of luck."""
     chance, effect = pl.col("chance"), pl.col("effect")
 
-    def influence_on_share(side: Side, is_served: str) -> pl.Expr:
+    def influence_on_share(side: PolicyHits, is_served: str) -> pl.Expr:
         return pl.col(is_served) * (chance - (side.wrong_share or 0)) / max(side.hits, 1)
 
     # Which requests the log happens to hold: the delta method, for a difference of two ratios.

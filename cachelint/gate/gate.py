@@ -9,7 +9,7 @@ from cachelint.gate.against import against_checks
 from cachelint.gate.baseline import Baseline
 from cachelint.gate.budgets import Budgets, Verdicts, unread_rows
 from cachelint.gate.check import Check, Outcome, worst
-from cachelint.gate.comparison import Comparison
+from cachelint.gate.comparison import PolicyComparison
 from cachelint.gate.golden import Case, golden_checks, never_serves
 from cachelint.judge.judge import Judge
 from cachelint.judge.rates import Rate
@@ -29,7 +29,7 @@ class Change:
 
     new: Policy
     old: Policy
-    comparison: Comparison
+    comparison: PolicyComparison
 
 
 @dataclass(frozen=True)

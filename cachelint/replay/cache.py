@@ -70,45 +70,50 @@ class Cache:
         for shortcut, filed in zip(setup.shortcuts, self._filed, strict=True):
             entry = filed.get(shortcut.asked.item(position), MISS)
             if entry != MISS and self.live[entry]:
-                return self._serve(position, entry)
+                self._serve(position, entry)
+                return False
         if nearest != MISS and similarity >= setup.thresholds.item(position) - ROUNDING:
             decision = setup.check(position, nearest, similarity) if setup.check else Decision.SERVE
+            if decision is Decision.SERVE:
+                self._serve(position, nearest)
             if decision is not Decision.STORE:
-                return decision is Decision.SERVE and self._serve(position, nearest)
-        return setup.storable.item(position) and self._store(position)
+                return False
+        if not setup.storable.item(position):
+            return False
+        self._store(position)
+        return True
 
     def expire(self, position: int) -> None:
-        while (
-            self._due
-            and self.setup.times is not None
-            and self._due[0][0] < self.setup.times[position]
-        ):
+        times = self.setup.times
+        if times is None:
+            return
+        while self._due and self._due[0][0] < times[position]:
             deadline, entry = heapq.heappop(self._due)
+            # Otherwise a hit has put its deadline off since.
             if self._deadlines[entry] == deadline:
                 self.live[entry] = False
                 self._queue.pop(entry, None)
 
-    def _serve(self, position: int, entry: int) -> bool:
+    def _serve(self, position: int, entry: int) -> None:
         self.served_by[position] = entry
         if self.setup.capacity and self.setup.evicts_least_used:
             self._queue.move_to_end(entry)
         if self.setup.hit_refreshes_ttl:
             self._set_deadline(entry, position)
-        return False
 
-    def _store(self, position: int) -> bool:
+    def _store(self, position: int) -> None:
         setup = self.setup
         if setup.capacity:
             if len(self._queue) >= setup.capacity:
                 for _ in range(min(max(1, setup.evict_at_once), len(self._queue))):
-                    self.live[self._queue.popitem(last=False)[0]] = False
+                    evicted, _ = self._queue.popitem(last=False)
+                    self.live[evicted] = False
             self._queue[position] = None
         for shortcut, filed in zip(setup.shortcuts, self._filed, strict=True):
             if (key := shortcut.filed.item(position)) != MISS:
                 filed[key] = position
         self._set_deadline(position, position)
         self.live[position] = True
-        return True
 
     def _set_deadline(self, entry: int, now: int) -> None:
         times, ttls, invalid_at = self.setup.times, self.setup.ttls, self.setup.invalid_at

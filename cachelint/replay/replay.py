@@ -22,7 +22,7 @@ DEFAULT_POLICIES = ("raw", "extract", "fingerprint", "exact")
 
 
 @dataclass(frozen=True)
-class Served:
+class PolicyRun:
     """One policy's run."""
 
     policy: Policy
@@ -144,7 +144,7 @@ def serve(
     rows: pl.DataFrame | None = None,
     ask_llm: bool = True,
     estimate: bool = False,
-) -> Served:
+) -> PolicyRun:
     trial = Trial(policy, judge, rows, estimate=estimate)
     run = trial.run()
     judgement = independent_verdicts(policy, judge, run.pairs, ask_llm)
@@ -154,7 +154,7 @@ def serve(
     joined = requests.join(
         judgement.verdicts, left_on="row", right_on="hit", how="left", maintain_order="left"
     )
-    return Served(policy, joined, judgement, run.verifier_calls)
+    return PolicyRun(policy, joined, judgement, run.verifier_calls)
 
 
 def independent_verdicts(

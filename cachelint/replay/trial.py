@@ -16,6 +16,7 @@ from cachelint.judge.settings import read_events
 from cachelint.pipeline.checks import Checks
 from cachelint.pipeline.classifier import NO_ANSWER
 from cachelint.pipeline.functions import FunctionError
+from cachelint.pipeline.keys import CacheKey
 from cachelint.pipeline.policy import Policy
 from cachelint.replay.adaptive import Adaptive
 from cachelint.replay.cache import MISS, Cache, CacheSetup, Decision, Floats, Indices, Shortcut
@@ -69,17 +70,12 @@ class Trial:
         setup = self.setup()
         checks = [Checks(self.policy, self._judge.models, self._judge.llm) for _ in thresholds]
         looked_up = np.isfinite(setup.thresholds)
-        caches = [
-            Cache(
-                replace(
-                    self._with_check(setup, check),
-                    thresholds=setup.thresholds
-                    if threshold is None
-                    else np.where(looked_up, threshold, np.inf),
-                )
-            )
-            for threshold, check in zip(thresholds, checks, strict=True)
-        ]
+        caches = []
+        for threshold, check in zip(thresholds, checks, strict=True):
+            own = self._with_check(setup, check)
+            if threshold is not None:
+                own = replace(own, thresholds=np.where(looked_up, threshold, np.inf))
+            caches.append(Cache(own))
         with redirect_stdout(sys.stderr):
             simulate(self.lookups, caches, self._judge.models.progress)
         return [
@@ -97,10 +93,8 @@ class Trial:
             return Decision.PASS if is_repeat else Decision.STORE
 
         looked_up = np.array([key is not None for key in self.keys])
-        simulate(
-            self.lookups,
-            [Cache(CacheSetup(np.where(looked_up, -1, np.inf), looked_up, check=note))],
-        )
+        any_similarity = np.where(looked_up, -1, np.inf)
+        simulate(self.lookups, [Cache(CacheSetup(any_similarity, looked_up, check=note))])
         return self.pairs_of(entries), similarities[entries != MISS]
 
     def pairs_of(self, entries: Indices) -> pl.DataFrame:
@@ -159,12 +153,7 @@ class Trial:
     def _shortcuts(self) -> list[Shortcut]:
         shortcuts = []
         if any(each.serves_repeats_at_once for each in self.policy.variants):
-            repeats = numbered(
-                (key.scope_key, key.fingerprint)
-                if key and each and each.serves_repeats_at_once
-                else None
-                for key, each in zip(self.keys, self._variants, strict=True)
-            )
+            repeats = numbered(map(_repeat_key, self.keys, self._variants))
             shortcuts.append(Shortcut(repeats, repeats))
         for policy in self.policy.variants:
             if policy.classifier:
@@ -180,6 +169,7 @@ class Trial:
         """A classifier's answers for some of the requests, kept within their partitions."""
         keys = np.full((2, len(self.keys)), MISS)
         for side, answers in enumerate((asked, filed)):
+            # One number for the two: the partition in the high bits, and the answer below.
             within = (self.lookups.partitions[positions] << 24) + answers
             keys[side, positions] = np.where(answers == NO_ANSWER, MISS, within)
         return Shortcut(*keys)
@@ -237,6 +227,12 @@ class Trial:
             instants, following["position"].to_numpy(), _seconds(following["time"]) - 1e-6
         )
         return instants
+
+
+def _repeat_key(key: CacheKey | None, policy: Policy | None) -> tuple[str, int] | None:
+    if key and policy and policy.serves_repeats_at_once:
+        return key.scope_key, key.fingerprint
+    return None
 
 
 def _seconds(times: pl.Series) -> Floats:

@@ -11,7 +11,7 @@ from cachelint.gate.check import Check, Outcome, worst
 from cachelint.judge.judge import Judge
 from cachelint.judge.rates import clopper_pearson
 from cachelint.pipeline.policy import Policy
-from cachelint.replay.replay import Served, serve
+from cachelint.replay.replay import PolicyRun, serve
 from cachelint.tune.candidates import Candidate
 
 Candidates = Mapping[str, list[Candidate]]
@@ -24,7 +24,7 @@ class CheckedPolicy:
 
     choice: Mapping[str, Candidate]
     policy: Policy
-    served: Served
+    served: PolicyRun
     """On the whole log."""
     checks: list[Check]
     tried: int
@@ -103,7 +103,7 @@ def _keeps_budget(choice: Mapping[str, Candidate], budget: float) -> bool:
     return clopper_pearson(0, doubtful, hits)[1] <= budget
 
 
-def _gate_checks(warm: Served, cold: Served, start: int, budget: float) -> list[Check]:
+def _gate_checks(warm: PolicyRun, cold: PolicyRun, start: int, budget: float) -> list[Check]:
     """On the later part. It must also pass from an empty cache, and on the whole log."""
     later = Verdicts(warm, start=start)
     from_empty = Verdicts(cold)

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 from cachelint.gate.against import shared_functions
 from cachelint.gate.check import Check, Outcome
-from cachelint.gate.comparison import Side
+from cachelint.gate.comparison import PolicyHits
 from cachelint.gate.gate import Change, Gate
 from cachelint.pipeline.policy import Policy
 from cachelint.render.escape import printable
@@ -175,7 +175,7 @@ def _described(policy: Policy) -> str:
 
 
 def _change_keys(change: Change) -> dict[str, Any]:
-    def side_keys(policy: Policy, side: Side) -> dict[str, Any]:
+    def side_keys(policy: Policy, side: PolicyHits) -> dict[str, Any]:
         return {
             "policy": policy.name,
             "embedder": policy.embedder,
