@@ -19,7 +19,8 @@ from cachelint.judge.pairs import Pairs, logged_pairs
 from cachelint.judge.rates import rate_of
 from cachelint.judge.rule import Rule
 from cachelint.judge.settings import AuditSettings
-from cachelint.labels.labels import Labels, no_labels
+from cachelint.labels.files import no_labels
+from cachelint.labels.labels import Labels
 from cachelint.labels.sampling import draw
 from cachelint.log.loading import load_traffic
 from cachelint.log.open import open_log

@@ -51,8 +51,9 @@ def label(
     from cachelint.common.output_files import check_output, write_whole
     from cachelint.judge.judge import Judge
     from cachelint.judge.llm_labels import ask_llm
-    from cachelint.render.views.labels import label_view, labels_file, sample_sheet
-    from cachelint.replay.labelling import Labelling, LabelsFile
+    from cachelint.labels.files import LabelsFile
+    from cachelint.render.views.labels import label_view, sample_sheet
+    from cachelint.replay.labelling import Labelling
     from cachelint.replay.lookups import traffic_for
 
     policy, source = policies.load_one(judge), log.open()
@@ -63,12 +64,12 @@ def label(
     if tie:
         _tie(judge.labels or path, path, source)
         return
-    kept = LabelsFile(path if path.exists() or path == judge.labels else judge.labels)
+    kept = LabelsFile(path, judge.labels)
     if filled_in:
-        write_whole(path, labels_file(kept.take_sheet(filled_in, labelled_by), path))
+        kept.add_sheet(filled_in, labelled_by)
     with judge.models() as models:
         traffic = traffic_for(source, [policy] if policy else [])
-        judging = Judge(traffic, replace(judge.settings(), labels=kept.path_to_read(path)), models)
+        judging = Judge(traffic, replace(judge.settings(), labels=kept.path_to_read), models)
         work = Labelling(judging, policy, count, seed)
         if export:
             sheet = sample_sheet(work.questions(masked=True), work.waiting)
@@ -84,22 +85,21 @@ def label(
             answers = _ask_at_the_terminal(work, labelled_by)
         for answer in () if filled_in else answers:
             work.record(*answer)
-            write_whole(path, labels_file(kept.take(work.labels()), path))
-        rate = work.rate(kept.path_to_read(path))
+            kept.add(work.labels())
+        rate = work.rate(kept.path_to_read)
     show(label_view(rate, path, max(0, len(work.sample) - rate.sampled)), format)
 
 
 def _tie(given: Path, output: Path, source: "LogSource") -> None:
-    from cachelint.common.output_files import write_whole
-    from cachelint.labels.labels import Labels, read_labels
+    from cachelint.labels.files import read_labels, write_labels
+    from cachelint.labels.labels import Labels
     from cachelint.log.loading import load_traffic
-    from cachelint.render.views.labels import labels_file
 
     if output != given and output.exists():
         raise InputError(f"{output} exists, and --tie would replace it. Give another --output.")
     rows = load_traffic(source, may_be_uncached=True).rows
     table = Labels.of_log(given, rows).tied(read_labels(given, whole=True))
-    write_whole(output, labels_file(table, output))
+    write_labels(output, table)
     warn(f"{table['request_digest'].count():,} labels in {output} are tied to their rows' text.")
 
 

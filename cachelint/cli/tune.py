@@ -40,8 +40,8 @@ def tune(
     Example:
       cachelint tune logs/ --max-false-positive-rate 1% --output policy.toml
     """
-    from cachelint.common.output_files import check_output, write_whole
-    from cachelint.render.views.labels import labels_file
+    from cachelint.common.output_files import check_output
+    from cachelint.labels.files import write_labels
     from cachelint.render.views.tune import Paths, tune_view
     from cachelint.tune.tune import tune
 
@@ -59,7 +59,7 @@ def tune(
     if result.supported:
         if result.derived_keys is not None:
             labels = output.with_suffix(".labels.csv")
-            write_whole(labels, labels_file(result.derived_keys, labels))
+            write_labels(labels, result.derived_keys)
         write_policy(output, replace(result.policy, name=output.stem))
     if result.proposal:
         write_policy(candidate, replace(result.proposal.policy, name=candidate.stem))

@@ -2,9 +2,10 @@
 
 import re
 
+from cachelint.common.spreadsheets import FORMULA_START
+
 # Control characters, and those that reorder the text around them.
 _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-FORMULA_START = r"^\s*[=+@-]"
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$!#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 
 

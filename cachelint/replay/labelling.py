@@ -7,12 +7,11 @@ from pathlib import Path
 import polars as pl
 
 from cachelint.audit.comparison.requests import Comparison, compare_logged
-from cachelint.common.bundled import SAMPLE
 from cachelint.errors import NoEvidenceError
 from cachelint.judge.judge import Judge, Judgement
 from cachelint.judge.pairs import logged_pairs
 from cachelint.judge.rates import Rate, rate_of
-from cachelint.labels.labels import Labels, no_labels, read_labels
+from cachelint.labels.labels import Labels
 from cachelint.labels.sampling import draw
 from cachelint.pipeline.policy import Policy
 from cachelint.replay.replay import independent_verdicts
@@ -36,7 +35,7 @@ class Labelling:
         self._pairs = Trial(policy, judge).run().pairs if policy else logged_pairs(judge.traffic)
         if self._pairs.is_empty():
             raise NoEvidenceError("There are no hits to label. Widen --since.")
-        self.judgement = self._judged()
+        self.judgement = self._judged_by(judge)
         self.sample = draw(self.judgement.verdicts, judge.labels, count, seed)
         self.waiting = self.sample.filter(~pl.col("is_done"))
         self._given: list[tuple[bool | None, str]] = []
@@ -44,10 +43,10 @@ class Labelling:
     def questions(self, masked: bool = False) -> Iterator[Question]:
         """Of the pairs that have no label yet. `masked` is for texts that leave the terminal."""
         pairs, traffic = self.judgement.pairs, self._judge.traffic
-        places = self.waiting["pair"]
+        waiting = self.waiting["pair"]
         columns = (pairs.origin("request"), pairs.hit("request"), pairs.frame["reply"])
-        rows = zip(*(each.gather(places) for each in columns), strict=True)
-        first = len(self.sample) - len(places) + 1
+        rows = zip(*(each.gather(waiting) for each in columns), strict=True)
+        first = len(self.sample) - len(waiting) + 1
         for at, (origin, hit, reply) in enumerate(rows):
             mask = Masker(traffic.slot_values(origin, hit)).mask if masked else None
             answer = "" if reply is None else _as_text(traffic.answers[reply])
@@ -76,39 +75,14 @@ class Labelling:
         return sample.drop("pair", "is_done").hstack(answers)
 
     def rate(self, labels: Path | None) -> Rate:
-        self._judge.labels = Labels.of_log(labels, self._judge.traffic.rows)
-        return rate_of(self._judged().verdicts)
+        judge = self._judge.with_labels(Labels.of_log(labels, self._judge.traffic.rows))
+        return rate_of(self._judged_by(judge).verdicts)
 
-    def _judged(self) -> Judgement:
+    def _judged_by(self, judge: Judge) -> Judgement:
         if self._policy:
-            return independent_verdicts(self._policy, self._judge, self._pairs, ask_llm=False)
-        return self._judge.judge(self._pairs, logged=True)
+            return independent_verdicts(self._policy, judge, self._pairs, ask_llm=False)
+        return judge.judge(self._pairs, logged=True)
 
 
 def _as_text(answer: Answer) -> str:
     return "\n".join(filter(None, [answer.text, *answer.tool_calls]))
-
-
-class LabelsFile:
-    """A labels file that grows. None of its rows or columns is lost, known or not."""
-
-    def __init__(self, start: Path | None) -> None:
-        self._start = start if start and (start.exists() or str(start) == SAMPLE) else None
-        self._table = read_labels(self._start, whole=True) if self._start else no_labels()
-
-    def path_to_read(self, written: Path) -> Path | None:
-        return written if written.exists() else self._start
-
-    def take(self, new: pl.DataFrame) -> pl.DataFrame:
-        names = ["request_id", "origin_id", "sampled_from"]
-        both = pl.concat([self._table, new], how="diagonal_relaxed")
-        kept, new = both.head(len(self._table)), both.slice(len(self._table))
-        added = new.join(kept, on=names, how="anti", nulls_equal=True, maintain_order="left")
-        self._table = pl.concat([kept.update(new, on=names, maintain_order="left"), added])
-        return self._table
-
-    def take_sheet(self, path: Path, labelled_by: str) -> pl.DataFrame:
-        """The verdicts of an exported sample, without its text."""
-        return self.take(
-            read_labels(path).with_columns(pl.col("labelled_by").fill_null(labelled_by))
-        )

@@ -11,7 +11,7 @@ from cachelint.gate.check import Check, Outcome, worst
 from cachelint.judge.judge import Judge
 from cachelint.judge.rates import Rate, rate_of, rates_by
 from cachelint.judge.settings import AuditSettings
-from cachelint.labels.labels import Labels, no_labels
+from cachelint.labels.answer_keys import keys_from_fresh_answers
 from cachelint.log.source import Coverage, LogSource
 from cachelint.log.traffic import Traffic
 from cachelint.models.models import Models
@@ -21,7 +21,6 @@ from cachelint.replay.lookups import replayable, traffic_for
 from cachelint.replay.replay import serve
 from cachelint.replay.saved_policy import as_replayed
 from cachelint.replay.savings import Costs, Prices, Savings
-from cachelint.tune.answer_keys import keys_from_fresh_answers
 from cachelint.tune.candidates import Candidate, Search, with_workloads
 from cachelint.tune.gateway_advice import GatewayAdvice, advise
 from cachelint.tune.proposal import Proposal, propose
@@ -104,7 +103,10 @@ def tune(
     if not 0 < fitted_on < len(rows):
         raise NoEvidenceError(f"{len(rows):,} requests are too few to tune on. Widen --since.")
     keys_were_given = judge.labels.answer_keys.count() > 0
-    derived = None if keys_were_given else _derive_keys(judge)
+    derived = None
+    if not keys_were_given and len(keys := keys_from_fresh_answers(traffic)):
+        judge = judge.with_labels(judge.labels.with_more(keys))
+        derived = judge.labels.table
     earlier, later = rows.head(fitted_on), rows.slice(fitted_on)
     start = later["row"][0]
 
@@ -154,8 +156,7 @@ def _propose(
 ) -> Proposal | None:
     traffic = tester.traffic
     blind = Judge(traffic, replace(settings, labels=None), tester.models)
-    judge = Judge(traffic, replace(settings, labels=None), tester.models)
-    judge.labels = tester.labels
+    judge = blind.with_labels(tester.labels)
     rows = with_workloads(replayable(traffic), traffic, tuned)
     return propose(tuned, blind, judge, rows, budget, costs)
 
@@ -167,14 +168,6 @@ def _with_workload_names(policy: Policy, traffic: Traffic) -> Policy:
         for workload, variant in policy.workloads.items()
     }
     return replace(policy, workloads=variants)
-
-
-def _derive_keys(judge: Judge) -> pl.DataFrame | None:
-    if (keys := keys_from_fresh_answers(judge.traffic)).is_empty():
-        return None
-    table = pl.concat([no_labels(), judge.labels.table, keys], how="diagonal")
-    judge.labels = Labels(table, judge.traffic.rows)
-    return table
 
 
 def _by_workload(

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from cachelint.labels.labels import read_labels
+from cachelint.labels.files import read_labels
 from tests.support.logs import UNRELATED, Log, collapsed_log, frame_of
 
 PARAPHRASES = [f"How do I reset my password {ending}?" for ending in "abcdefghij"]

@@ -1,6 +1,5 @@
-"""The questions of `label`, on a terminal and in a spreadsheet, and the labels file."""
+"""The questions of `label`, on a terminal and in a spreadsheet."""
 
-import io
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -10,7 +9,6 @@ from cachelint.audit.comparison.parts import Part
 from cachelint.audit.comparison.requests import Comparison
 from cachelint.judge.rates import Rate
 from cachelint.render.diff import folded_text, part_blocks, part_spans, text_blocks
-from cachelint.render.escape import FORMULA_START
 from cachelint.render.formats import as_csv
 from cachelint.render.rates import rate_keys, rate_phrase
 from cachelint.render.view import Block, Paragraph, Span, View
@@ -94,16 +92,6 @@ def sample_sheet(questions: Iterable[Question], sample: pl.DataFrame) -> bytes:
         )
     # With the mark, Excel reads it as UTF-8.
     return as_csv(View([], {}, records)).encode("utf-8-sig")
-
-
-def labels_file(labels: pl.DataFrame, path: Path) -> bytes:
-    content = io.BytesIO()
-    if path.suffix.lower() == ".parquet":
-        labels.write_parquet(content)
-    else:
-        ids = pl.col("request_id", "origin_id")
-        labels.with_columns(ids.str.replace(FORMULA_START, "'${0}")).write_csv(content)
-    return content.getvalue()
 
 
 def label_view(rate: Rate, path: Path, left: int) -> View:
