@@ -30,11 +30,11 @@ WITH
     marked AS (
         SELECT
             *,
-            cityHash64(log_request_id, log_timestamp) % 4294967296 AS lot,
+            cityHash64(log_request_id, log_timestamp) % 4294967296 AS random_key,
             if(
                 log_cache_hit,
-                lot < log_bar OR has(with_ids, log_request_id),
-                log_selected AND lot < intDiv(log_bar, misses_are_rarer_by)
+                random_key < log_bar OR has(with_ids, log_request_id),
+                log_selected AND random_key < intDiv(log_bar, misses_are_rarer_by)
             ) AS is_drawn,
             if(same_request_only, cityHash64(log_answer, log_identity), log_answer) AS by_answer
         FROM log

@@ -18,7 +18,7 @@ from cachelint.triage.reading import (
     compared_as_judged,
     parse_rows,
 )
-from cachelint.triage.sample import LOT, Budget, with_sample
+from cachelint.triage.sample import RANDOM_KEY, Budget, with_sample
 
 # Of a parsed log, every repeat is judged: they are cheap, and `ok` rests on them.
 _PARSED = Budget(differs=4_000, unchecked=1_000, repeats=10**9, for_entries=2_000)
@@ -78,7 +78,7 @@ def _fetch_and_judge(source: LogSource, log: KeyedLog, sample: pl.DataFrame) -> 
     ordinary = (
         log.rows.filter(~pl.col("cache_hit"), "selected")
         .join(sample.filter(pl.col("stratum") != "repeats"), "group", "semi")
-        .with_columns(place=LOT.rank("ordinal").over("group"))
+        .with_columns(place=RANDOM_KEY.rank("ordinal").over("group"))
         .filter(pl.col("place") <= _ORDINARY_MISSES_A_GROUP)
         .bottom_k(min(_ORDINARY_MISSES, 2 * len(sample)), by=["place", "row"])
     )

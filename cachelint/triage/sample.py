@@ -20,7 +20,7 @@ STRATUM = (
     .otherwise(pl.lit("repeats"))
 )
 """An ambiguous hit has no one origin to be judged beside, so none is drawn."""
-LOT = pl.struct("request_id", "timestamp").hash()
+RANDOM_KEY = pl.struct("request_id", "timestamp").hash()
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def with_sample(hits: pl.DataFrame, budget: Budget) -> pl.DataFrame:
     - `for_share`: in an even draw from its group and stratum, so it can speak for the others.
     - `sampled`: that, or one of a few more from the entries that serve the most requests.
     """
-    hits = hits.with_columns(stratum=STRATUM, lot=LOT)
+    hits = hits.with_columns(stratum=STRATUM, random_key=RANDOM_KEY)
     sizes = hits.group_by("group", "stratum").len().sort("group")
     shares = []
     for stratum, least in _LEAST_A_GROUP.items():
@@ -57,11 +57,11 @@ def with_sample(hits: pl.DataFrame, budget: Budget) -> pl.DataFrame:
         share = share_out(groups["len"].to_list(), most, min(least, most))
         shares.append(groups.select("group", "stratum", share=pl.Series(share, dtype=pl.UInt32)))
     hits = hits.join(pl.concat(shares), ["group", "stratum"], "left", maintain_order="left")
-    place = pl.col("lot").rank("ordinal").over("group", "stratum")
+    place = pl.col("random_key").rank("ordinal").over("group", "stratum")
     hits = hits.with_columns(for_share=(place <= pl.col("share")).fill_null(False))
     more = _of_heaviest_entries(hits.filter(stratum="differs"), budget.for_entries)
     sampled = pl.col("for_share") | pl.col("row").is_in(more.implode())
-    return hits.with_columns(sampled=sampled).drop("share", "lot")
+    return hits.with_columns(sampled=sampled).drop("share", "random_key")
 
 
 def _of_heaviest_entries(differing: pl.DataFrame, most: int) -> pl.Series:
@@ -72,7 +72,7 @@ def _of_heaviest_entries(differing: pl.DataFrame, most: int) -> pl.Series:
     )
     return (
         differing.join(heaviest, "entry")
-        .filter(pl.col("lot").rank("ordinal").over("entry") <= _HITS_AN_ENTRY)
+        .filter(pl.col("random_key").rank("ordinal").over("entry") <= _HITS_AN_ENTRY)
         .sort("requests", "first", "row", descending=[True, False, False])["row"]
         .head(most)
     )

@@ -128,7 +128,7 @@ def test_an_empty_reply_to_any_query(cli, clickhouse, query):
 @pytest.mark.parametrize("name", ["me:hunter2@db.example:8123", "me:hunter2@db.example/llm"])
 def test_a_password_without_a_scheme_is_not_shown(cli, name):
     result = cli("diversity", name)
-    result.refused("ClickHouse URL")
+    result.refused("matches no file")
     assert "hunter2" not in result.text
 
 

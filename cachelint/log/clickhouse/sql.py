@@ -20,7 +20,7 @@ _TIME_TYPE = "DateTime64(6, 'UTC')"
 
 
 @dataclass(frozen=True)
-class Table:
+class ServerTable:
     database: str
     name: str
     types: Mapping[str, str]
@@ -34,7 +34,7 @@ class Table:
 
 
 class QueryBuilder:
-    def __init__(self, table: Table, columns: Columns, selection: Selection) -> None:
+    def __init__(self, table: ServerTable, columns: Columns, selection: Selection) -> None:
         self.parameters: dict[str, Any] = {}
         self._placeholders: dict[str, str] = {}
         self._table = table

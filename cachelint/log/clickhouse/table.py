@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from cachelint.log.clickhouse.server import Server
-from cachelint.log.clickhouse.sql import Table
+from cachelint.log.clickhouse.sql import ServerTable
 
 _ENGINE = (
     "SELECT any(engine_full) AS name_and_arguments FROM system.tables "
@@ -12,7 +12,7 @@ _ENGINE = (
 )
 
 
-def describe(server: Server, table: str) -> Table:
+def describe(server: Server, table: str) -> ServerTable:
     database, _, name = table.partition(".") if "." in table else ("", "", table)
     database = database or server.rows("SELECT currentDatabase() AS name", {})[0]["name"]
     names = {"d": database, "t": name}
@@ -20,7 +20,7 @@ def describe(server: Server, table: str) -> Table:
     engine = _engine(server, names)
     if local := re.match(r"Distributed\([^,]+, '(.*?)', '(.*?)'", engine):
         engine = _engine(server, {"d": local[1] or database, "t": local[2]})
-    return Table(
+    return ServerTable(
         database,
         name,
         types={column["name"]: column["type"] for column in columns},

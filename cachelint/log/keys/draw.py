@@ -9,14 +9,14 @@ from dataclasses import dataclass
 
 import polars as pl
 
-LOTS = 2**32
+HASH_RANGE = 2**32
 # Their names go into a query, which has a limit on its length.
 _GROUPS_WITH_OWN_BAR = 500
 
 
 @dataclass(frozen=True)
 class Draw:
-    """A hash is *under the bar* if its remainder by `LOTS` is below the bar of the row's group.
+    """A hash is *under the bar* if its remainder by `HASH_RANGE` is below the bar of the row's group.
 
     An engine sends:
 
@@ -44,8 +44,8 @@ class Draw:
         for_others = min(other_hits, hits // 2)
         sizes = named["hits"].to_list()
         shares = share_out(sizes, hits - for_others)
-        bars = [LOTS * share // size for share, size in zip(shares, sizes, strict=True)]
-        other_bar = LOTS * for_others // other_hits if other_hits else 0
+        bars = [HASH_RANGE * share // size for share, size in zip(shares, sizes, strict=True)]
+        other_bar = HASH_RANGE * for_others // other_hits if other_hits else 0
         return cls(dict(zip(named["group"], bars, strict=True)), other_bar)
 
     @property
@@ -55,7 +55,7 @@ class Draw:
         )
 
     def under_the_bar(self, hashes: pl.Expr) -> pl.Expr:
-        return (hashes % LOTS < self.bar).fill_null(False)
+        return (hashes % HASH_RANGE < self.bar).fill_null(False)
 
 
 def share_out(sizes: Sequence[int], budget: int, least: int = 1) -> list[int]:

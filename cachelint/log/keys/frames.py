@@ -8,7 +8,7 @@ import polars as pl
 
 from cachelint.errors import InputError
 from cachelint.log.grouping import Grouping
-from cachelint.log.keys.draw import LOTS, Draw
+from cachelint.log.keys.draw import HASH_RANGE, Draw
 from cachelint.log.keys.plan import Hashed, KeyPlan
 from cachelint.log.keys.span import Span
 from cachelint.log.schema.casts import DTYPES
@@ -101,7 +101,7 @@ def keys_of(
 
     if draw is None:
         return pl.concat([KEYS.to_frame(), *scan(keyed)])
-    lot = pl.struct("request_id", "timestamp").hash()
+    random_key = pl.struct("request_id", "timestamp").hash()
     is_wanted = pl.col("request_id").is_in(list(draw.with_ids))
     is_miss = ~_HIT.fill_null(False)
 
@@ -112,7 +112,9 @@ def keys_of(
         }
         return (
             keyed(rows.filter(~is_miss))
-            .with_columns(**counted, slot_group="group", drawn=draw.under_the_bar(lot) | is_wanted)
+            .with_columns(
+                **counted, slot_group="group", drawn=draw.under_the_bar(random_key) | is_wanted
+            )
             .filter(pl.col("drawn") | pl.any_horizontal(pl.col(list(counted)).is_not_null()))
         )
 
@@ -132,7 +134,8 @@ def keys_of(
         return (
             keyed(rows.filter(is_miss))
             .with_columns(
-                **found, drawn=_SELECTED & (lot % LOTS < draw.bar // draw.misses_are_rarer_by)
+                **found,
+                drawn=_SELECTED & (random_key % HASH_RANGE < draw.bar // draw.misses_are_rarer_by),
             )
             .filter(pl.col("drawn") | pl.any_horizontal(pl.col(list(found)).is_not_null()))
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from cachelint.log.grouping import Grouping
-from cachelint.log.keys.draw import LOTS, Draw
+from cachelint.log.keys.draw import HASH_RANGE, Draw
 from cachelint.log.keys.plan import KeyPlan, learn_plan
 from cachelint.log.origins import link_origins
 from cachelint.log.source import LogSource
@@ -74,7 +74,7 @@ def count_distinct(rows: pl.DataFrame, draw: Draw | None = None) -> pl.DataFrame
             pl.when("drawn")
             .then(1)
             .when(draw.under_the_bar(pl.col("value")))
-            .then(LOTS / draw.bar)
+            .then(HASH_RANGE / draw.bar)
             .otherwise(0)
         )
         totals = seen.with_columns(stands_for.alias(name)).group_by("group").agg(pl.sum(name))
