@@ -16,7 +16,7 @@ _GROUPS_WITH_OWN_BAR = 500
 
 @dataclass(frozen=True)
 class Draw:
-    """A hash is *under the bar* if its remainder by `HASH_RANGE` is below the bar of the row's group.
+    """A hash is *under the bar* if its remainder by `HASH_RANGE` is below its group's bar.
 
     An engine sends:
 
