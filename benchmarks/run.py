@@ -114,6 +114,26 @@ def faq(options: argparse.Namespace) -> None:
 
 
 @benchmark
+def long(options: argparse.Namespace) -> None:
+    """Requests of 47 KB on average."""
+    log = generated(options.folder, "long", 500)
+    flags = "--policy", "raw", "--embedder", MINI, "--no-model", "--format", "json"
+    once(*cachelint("replay", log, *flags))
+    second = best(*cachelint("replay", log, *flags))
+    theirs = once(*script("baselines/encode_and_search.py", log, MINI, 0.95))
+    row("`replay` of long requests, second run", second, "A batched script", theirs)
+
+
+@benchmark
+def judge(options: argparse.Namespace) -> None:
+    log = options.logs / "faq.parquet"
+    shutil.rmtree(os.environ["CACHELINT_CACHE_DIR"], ignore_errors=True)
+    ours = once(*cachelint("audit", log))
+    theirs = once(*script("baselines/embed_questions.py", log, MINI))
+    row("`audit` of `faq`, first run", ours, "Embedding its questions", theirs)
+
+
+@benchmark
 def search(options: argparse.Namespace) -> None:
     log = generated(options.folder, "vectors", 200_000)
     flags = "--policy", "raw", "--embedder", "column:vector", "--no-model", "--format", "json"
@@ -172,7 +192,7 @@ if __name__ == "__main__":
     os.environ["CACHELINT_CACHE_DIR"] = str(options.folder / "store")
     print("| work | cachelint | baseline | its figures | cachelint is or takes |")
     for name in options.names or BENCHMARKS:
-        if name in ("mixed", "faq") and not options.logs:
+        if name in ("mixed", "faq", "judge") and not options.logs:
             print(f"{name} is skipped without --logs.", file=sys.stderr)
         else:
             BENCHMARKS[name](options)

@@ -12,6 +12,10 @@ from cachelint.errors import InputError, first_line
 from cachelint.models.precision import Precision
 
 os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+# oneDNN and torch each keep a compiled routine for up to 1,024 shapes of batch, which takes
+# hundreds of megabytes. Batches come in order of length, so the latest few are enough.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 _GPU_TOKENS_PER_BATCH = 16_384
