@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Callable
 from copy import copy
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import polars as pl
 
+from cachelint.judge.cases import Result, Results, distinct_cases, where_number
 from cachelint.judge.difference import Difference
 from cachelint.judge.evidence.documents import Support
 from cachelint.judge.evidence.evidence import Evidence
@@ -26,8 +26,6 @@ from cachelint.text.personal_data import MAY_HOLD, Found, find_personal_data
 
 _DISTINCTIVE_ANSWER_BYTES = 40
 _MARKED_STRICTNESS = 0.75
-
-Result = TypeVar("Result")
 
 
 class Skip(Exception):
@@ -77,17 +75,6 @@ def replayed_pairs(traffic: Traffic, hits: Any, origins: Any) -> pl.DataFrame:
     return pairs.with_columns(
         origin_known=pl.col("origin").is_not_null(), reply=own_reply.gather(pairs["origin"])
     )
-
-
-@dataclass(frozen=True)
-class Results(Generic[Result]):
-    """What a test found, once for each distinct case, and the case of each pair."""
-
-    results: list[Result]
-    numbers: pl.Series
-
-    def where(self, test: Callable[[Result], object]) -> pl.Series:
-        return _tested(self.numbers, None, lambda at: test(self.results[at]))
 
 
 class Pairs:
@@ -244,15 +231,15 @@ class Pairs:
     def examine(self, test: Callable[[Served], Result], among: pl.Series) -> Results[Result]:
         """Run `test` once for each distinct difference and answer."""
         columns = [self.difference_number, self.frame["reply"], self.app]
-        firsts, numbers = _distinct_cases(columns, among & self.difference_number.is_not_null())
+        firsts, numbers = distinct_cases(columns, among & self.difference_number.is_not_null())
         return Results([test(self.served(at)) for at in firsts], numbers)
 
     def where_values(
         self, test: Callable[..., object], columns: list[pl.Series], among: pl.Series
     ) -> pl.Series:
         """Run `test` once for each distinct row of these columns."""
-        firsts, numbers = _distinct_cases(columns, among)
-        return _tested(numbers, None, lambda at: test(*(each[firsts[at]] for each in columns)))
+        firsts, numbers = distinct_cases(columns, among)
+        return where_number(numbers, None, lambda at: test(*(each[firsts[at]] for each in columns)))
 
     def token_window(self) -> TokenWindow:
         if not self.settings.use_model:
@@ -281,17 +268,17 @@ class Pairs:
     def where_different(
         self, test: Callable[[Difference], object], among: pl.Series | None = None
     ) -> pl.Series:
-        return _tested(self.difference_number, among, lambda at: test(self.differences[at]))
+        return where_number(self.difference_number, among, lambda at: test(self.differences[at]))
 
     def where_request(
         self, test: Callable[[Request], object], among: pl.Series | None = None
     ) -> pl.Series:
-        return _tested(self.hit("request"), among, lambda at: test(self.traffic.requests[at]))
+        return where_number(self.hit("request"), among, lambda at: test(self.traffic.requests[at]))
 
     def where_answer(
         self, test: Callable[[Answer], object], among: pl.Series | None = None
     ) -> pl.Series:
-        return _tested(self.frame["reply"], among, lambda at: test(self.traffic.answers[at]))
+        return where_number(self.frame["reply"], among, lambda at: test(self.traffic.answers[at]))
 
     def where_served(
         self, test: Callable[[Request, Request | None, Answer | None], object], among: pl.Series
@@ -363,21 +350,3 @@ class Pairs:
         return numbers, pl.Series(
             [self.traffic.requests[at].question for at in numbers], dtype=pl.String
         )
-
-
-def _distinct_cases(columns: list[pl.Series], among: pl.Series) -> tuple[list[int], pl.Series]:
-    """The first pair of each distinct case, and the case of each pair."""
-    table = pl.DataFrame({str(at): column for at, column in enumerate([among, *columns])})
-    first = pl.when(among).then(pl.col("index").min().over(table.columns))
-    firsts = table.with_row_index().select(first).to_series()
-    return firsts.drop_nulls().unique().sort().to_list(), firsts.rank("dense") - 1
-
-
-def _tested(
-    numbers: pl.Series, among: pl.Series | None, test: Callable[[int], object]
-) -> pl.Series:
-    """Run `test` once for each distinct number."""
-    candidates = numbers if among is None else numbers.filter(among)
-    passed = [at for at in candidates.drop_nulls().unique().to_list() if test(at)]
-    found = numbers.is_in(pl.Series(passed, dtype=numbers.dtype).implode()).fill_null(False)
-    return found if among is None else found & among
