@@ -47,7 +47,8 @@ def scores(hits: Sequence[Served], strictness: Sequence[float], models: Models) 
     ]
     passages = [hits[at].difference.passages for at in to_read]
     english = [hits[at].evidence.is_english for at in to_read]
-    of_pair = dict(zip(to_read, Verifier(models).p_wrong(passages, english), strict=True))
+    verifier = Verifier(models, estimate=True)
+    of_pair = dict(zip(to_read, verifier.p_wrong(passages, english), strict=True))
     return [
         Score(_P_WRONG_IF_SAME_WORDS, is_of_pair_alone=False)
         if at in same_words

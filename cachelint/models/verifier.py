@@ -49,8 +49,10 @@ def reader_for(pair: tuple[str, str], amid_english: bool = False) -> Reader:
 
 
 class Verifier:
-    def __init__(self, models: Models) -> None:
+    def __init__(self, models: Models, estimate: bool = False) -> None:
+        """`estimate` allows bfloat16, for scores that decide nothing about what is served."""
         self._models = models
+        self._estimate = estimate
 
     def p_wrong(
         self, differences: Sequence[Passages], amid_english: Sequence[bool] = ()
@@ -77,10 +79,12 @@ class Verifier:
         edits = [Edit.between(*pair) for pair in pairs]
         changed = [(" ".join(edit.removed[:8]), " ".join(edit.added[:8])) for edit in edits]
         texts = [text for pair in (*pairs, *changed) for text in pair]
-        vectors = self._models.embedder(reader.embedder).embed(texts)
+        embedder = self._models.embedder(reader.embedder)
+        vectors = embedder.estimate(texts) if self._estimate else embedder.embed(texts)
         cosine, changed_cosine = np.split((vectors[::2] * vectors[1::2]).sum(axis=1), 2)
         both_ways = [*pairs, *((second, first) for first, second in pairs)]
-        scores = self._models.entailment(reader.entailment).log_probabilities(both_ways)
+        entailment = self._models.entailment(reader.entailment, self._estimate)
+        scores = entailment.log_probabilities(both_ways)
         inference = np.sort(np.stack(np.split(scores, 2)), axis=0)
         wording = [_wording(pair, edit) for pair, edit in zip(pairs, edits, strict=True)]
         substituted = np.array([bool(edit.removed and edit.added) for edit in edits])

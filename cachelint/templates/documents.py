@@ -6,7 +6,12 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations, islice
 
 _BETWEEN_TAGS = re.compile(r"(?<=>)(?= ?<[^/])|\n")
-_PIECE_END = re.compile(r"(?<=[.?!:\]] )|(?<=[。？！：>\n])|(?=<)")
+_PIECE = re.compile(
+    r"""<?
+    (?: [^.?!:\]。？！：>\n<]+ | [.?!:\]](?![ ]) )*+  # Text, and marks that end no sentence.
+    (?: [.?!:\]][ ] | [。？！：>\n] )?""",
+    re.VERBOSE,
+)
 # "[2]", "2." and "Source 2:" give a document's place in the list, not its content.
 _RANK = re.compile(r"^\W{0,4}(?:[^\W\d]+ ?#?)?\d\d?[\]).:]+(?: |$)")
 _RANK_IN_A_TAG = re.compile(r"""^(<\w+) \w+=["']?\d\d?["']?""")
@@ -24,7 +29,7 @@ def unordered(documents: Iterable[str]) -> list[str]:
 
 def pieces_of(text: str) -> set[str]:
     """Its sentences, lines and tagged stretches, but for the short ones that any text has."""
-    pieces = map(str.strip, _PIECE_END.split(text))
+    pieces = map(str.strip, _PIECE.findall(text))
     return {piece for piece in pieces if len(piece.encode()) >= _SHORTEST_PIECE}
 
 

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from itertools import filterfalse
 
 from cachelint.text.wording import UNSPACED
 
@@ -33,7 +34,9 @@ def numbers_in(text: str) -> set[str]:
     """Figures and codes such as `A-1041`, in lower case. `1,000.00` is `1000`."""
     if not _DIGITS.search(text):
         return set()
-    found = _NUMBER.findall(without_thousands_marks(text).lower())
+    # The patterns are slow on long prose, and a plain word holds no figure.
+    unlike_words = " ".join(filterfalse(str.isalpha, text.split()))
+    found = _NUMBER.findall(without_thousands_marks(unlike_words).lower())
     return {_ZERO_DECIMALS.sub("", each) if ".0" in each else each for each in found}
 
 

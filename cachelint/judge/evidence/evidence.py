@@ -78,7 +78,7 @@ class WorkloadEvidence:
         predictor = AnswerPredictor(
             [each.question for each in examples],
             [each.answer for each in examples],
-            models.embedder(reader.embedder).embed,
+            models.embedder(reader.embedder).estimate,
         )
         return predictor if predictor.is_skilled else None
 
