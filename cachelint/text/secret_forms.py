@@ -70,6 +70,11 @@ _SCHEME = re.compile(r"\b(?:bearer|basic) (?P<bare>[\w.~+/=-]{8,}+)", _FLAGS)
 _IN_URL = re.compile(r"""://[^\s:/]{0,100}+:(?!\d{1,5}/)(?P<bare>[^\s"]{1,200})@""")
 _BEFORE_HOST = re.compile(r"""(?<=\w):(?!//)(?P<bare>[^\s:@"]{1,100}+)@(?=\w)""")
 _USER_FLAG = re.compile(r"""(?<!\S)(?:-u|--user) ["']?[^\s:]{1,100}+:(?P<bare>[^\s"']++)""")
+_IN_SQL = re.compile(rf"\bidentified (?:with \w{{1,40}}+ )?by (?=['\"]){_VALUE}", _FLAGS)
+# Whoever has a webhook's address can post to it.
+_WEBHOOK = re.compile(
+    r"(?:hooks\.slack\.com/\w{1,20}+|/api/webhooks|/webhookb2)/(?P<bare>[\w/@-]{10,}+)", _FLAGS
+)
 _LONG_WORD = re.compile(r"[A-Za-z0-9]{24,}+")
 
 _PLACEHOLDER = re.compile(
@@ -83,8 +88,8 @@ Place = tuple[int, int]
 
 def possible_secrets(text: str) -> Iterator[Place]:
     """All that is worth masking, placeholders included."""
-    by_name = (_NAMED, _SETTING, _NAME_THEN_VALUE, _FLAG, _ONE_WORD_STATED, _HEADER)
-    for pattern in (*by_name, _IN_URL, _BEFORE_HOST, _USER_FLAG):
+    by_name = (_NAMED, _SETTING, _NAME_THEN_VALUE, _FLAG, _ONE_WORD_STATED, _HEADER, _IN_SQL)
+    for pattern in (*by_name, _IN_URL, _BEFORE_HOST, _USER_FLAG, _WEBHOOK):
         yield from _values(pattern, text)
     for pattern in (_WEAKLY_NAMED, _STATED, _SCHEME, _PREFIXED):
         for start, end in _values(pattern, text):

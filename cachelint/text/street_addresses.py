@@ -24,12 +24,14 @@ _SOUTHERN = (
 )
 _NORTHERN = (
     r"stra(?:ße|sse)|str\.|weg|platz|gasse|allee|damm|straat|laan|gracht|gatan|vägen|vej|gade"
+    r"|veien|katu|ntie"
 )
 
 _STREETS = (
     rf"{_NUMBER},? (?:{_NAME} ){{1,4}}(?i:{_ENGLISH}|{_ENGLISH_AFTER_A_NAME})\b",
     rf"{_NUMBER},? (?:(?!(?:an?|the|each|of|on|in|at|to) ){_WORD} ){{1,3}}(?i:{_ENGLISH})\b",
     rf"{_NUMBER} Broadway\b",
+    rf"\bOne (?:{_NAME} ){{1,2}}(?:Street|Avenue|Road|Way|Plaza|Place|Square)\b",
     rf"\b{_CAPITALISED} (?:Street|Road|Avenue) {_NUMBER}",
     rf"{_NUMBER}(?: bis| ter)?,? (?i:{_FRENCH}) (?:(?:de|du|des|la|le|of|the) |[dl]['’]){{0,2}}"
     rf"{_WORD}(?: (?:de |du )?{_CAPITALISED}){{0,3}}",
@@ -45,6 +47,12 @@ _NEXT = r"(?:\.?,\s{1,2}|\.?\s)"
 _ADDRESS = re.compile(
     rf"(?:{'|'.join(_STREETS)})(?: [NS][EW]\b)?(?:{_NEXT}(?:{_UNIT}))?"
     rf"(?:{_NEXT}(?:{_TOWN}(?:, {_TOWN})?,? {_POSTCODE}|{_POSTCODE} {_TOWN}))?"
+)
+# With no word for a street, the town and postcode that follow show what it is.
+_BEFORE_A_POSTCODE = re.compile(
+    rf"{_NUMBER} (?:{_NAME} ){{0,3}}{_NAME},\s{{1,2}}{_TOWN},? "
+    r"(?:[A-Z]{2,3} \d{4,5}|[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}|[A-Z]{2} [A-Z]\d[A-Z] ?\d[A-Z]\d)\b"
+    rf"|\b{_CAPITALISED}(?: (?:de[nmr]? )?{_CAPITALISED}){{0,2}} {_NUMBER},\s{{1,2}}\d{{5}} {_TOWN}"
 )
 _EAST_ASIAN = re.compile(
     r"[\u4e00-\u9fff]{1,12}(?:[路街道巷] ?\d{1,5} ?[号號]"
@@ -63,7 +71,7 @@ _INTRODUCED = re.compile(
 
 
 def street_addresses(text: str) -> Iterator[tuple[int, int]]:
-    for pattern in (_ADDRESS, _EAST_ASIAN, _LABELLED, _INTRODUCED):
+    for pattern in (_ADDRESS, _BEFORE_A_POSTCODE, _EAST_ASIAN, _LABELLED, _INTRODUCED):
         for match in pattern.finditer(text):
             yield match.span(match.lastgroup or 0)
 
