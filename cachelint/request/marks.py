@@ -12,15 +12,18 @@ _REMOVED = (
     r"|censor|snip|clip|trim|shorten|skip|dropp|delet|disabl|exceed|anonymi)[a-z]*"
     r"|hidden|withheld|cut|private|unavailable|too[ _-](?:large|long|big)"
     r"|not[ _-](?:logged|stored|captured|recorded|available|shown)"
+    r"|gekürzt|abgeschnitten|tronqué|truncado|troncato|обрезано|省略|截断"
 )
 _ELLIPSIS = r"(?:\.\.\.|…)"
-_NOTE = r"[\[<({][^\[\]<>(){}\n]{1,80}[\]>)}]"
+_NOTE = r"[\[<({（【][^\[\]<>(){}\n]{1,80}[\]>)}）】]"
 _AMOUNT = r"\d[\d,.]{0,15} ?(?:more|char(?:acter)?s?|bytes?|[km]i?b|tokens?|lines?)\b"
 
 _REMOVAL_WORD = re.compile(rf"(?<![a-z])(?:{_REMOVED})(?![a-z])", re.IGNORECASE)
 _NO_VALUE = re.compile(
     r"|null|none|nil|undefined|nan|n/?a|true|false|\\n|b''"
     r"|[!-/:-@\[-`{-~\s█•●…]+|x{3,}"  # Punctuation, or a mask.
+    r"|\$\{[\w.]+\}|%!?[sv](?:\(.*\))?"  # A format that was never filled in.
+    r"|\[*(?:\w+\.)+[\w$]+(?:;?@[0-9a-f]{5,8}|\[\]|`\d\[.*\])\]?"  # A Java or .NET object.
     r"|(?:sha\d*|md5|hash)[:=-]\s?\w{8,}|(?:s3|gs|blob|file)://\S+",  # Stands for it elsewhere.
     re.IGNORECASE,
 )
@@ -64,6 +67,8 @@ _CUT_WORD = re.compile(
 _CUT_END = re.compile(
     rf"(?:{_ELLIPSIS} ?{_NOTE}|[\[<(]{_ELLIPSIS}[\]>)]|\b(?:TRUNCATED|REDACTED)\W{{0,3}})\Z"
 )
+# Round brackets are left out: "green beans (trimmed)" is a writer's.
+_CLOSING_NOTE = re.compile(r"(?:[\[<{【]|([*_=-])\1)((?:[^\W_]|[ ,:]){3,40})(?:[\]>}】]|\1{2,})\Z")
 _LONGEST_END = 90
 _CIPHERTEXT = re.compile(r"(?=\D*+\d)(?=[^A-Z]*+[A-Z])(?=[^a-z]*+[a-z])[A-Za-z0-9+/=_:-]{64,}")
 
@@ -87,6 +92,8 @@ def is_removal_note(text: str) -> bool:
 
 def has_cut_mark(text: str) -> bool:
     """Does a note in the text say that some of it was taken out?"""
+    if text.endswith(("]", ">", "}", "】", "**", "__", "==", "--")) and _ends_in_a_note(text):
+        return True
     # Most texts have none of these, and looking for them is far quicker than a pattern.
     has_note = "[" in text or "<" in text or "(" in text or "..." in text or "…" in text
     has_word = "ncated" in text or "dacted" in text or "CATED" in text or "DACTED" in text
@@ -96,6 +103,20 @@ def has_cut_mark(text: str) -> bool:
         _CUT_END.search(text[-_LONGEST_END:].rstrip())
         or (has_word and _CUT_WORD.search(text))
         or any(_CUT_MARK.match(text, start) for start in _note_starts(text))
+    )
+
+
+def _ends_in_a_note(text: str) -> bool:
+    """Such as `[Content too long]` or `*** SNIPPED ***`, but not `xs[mask]` or `**private**`."""
+    found = _CLOSING_NOTE.search(text[-_LONGEST_END:])
+    if found is None:
+        return False
+    mark, note = found.groups()
+    if mark and not note.isupper():
+        return False
+    return any(
+        word.lower().endswith(("ed", "long", "large", "big")) or not word.isascii()
+        for word in _REMOVAL_WORD.findall(note)
     )
 
 

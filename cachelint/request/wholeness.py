@@ -19,6 +19,8 @@ _CUT_FLAG = re.compile(r"truncated|redacted|omitted", re.IGNORECASE)
 
 _JSON_START = re.compile(r"""\s*(?:b?['"])?(?:\{\s*(?:\\*["']|\Z)|\[\s*(?:\{|\\*["']|\Z))""")
 _ENVELOPE_KEY = re.compile(r"""["'](?:messages|role|content|contents|parts)\\*["']\s*:""")
+# Node's console writes these for whatever is nested too deep.
+_FOLDED_OBJECT = re.compile(r"\b(?:messages|contents?|input): (?:\[ )?\[(?:Object|Array)\]")
 _OBJECT_REPR = re.compile(r"""\w\((?:role|content)=['"]""")
 
 _QUESTION_KEY = re.compile(r"text|quer|question|content|message|input|prompt|^(?:q|user)$", re.I)
@@ -58,7 +60,7 @@ def lost_a_part(request: Request, body: str) -> bool:
 
 def is_broken_json(body: str) -> bool:
     """Of a body that does not parse: is it what is left of JSON, rather than plain text?"""
-    if _JSON_START.match(body) or _ENVELOPE_KEY.search(body):
+    if _JSON_START.match(body) or _ENVELOPE_KEY.search(body) or _FOLDED_OBJECT.search(body):
         return True
     if _OBJECT_REPR.search(body):
         return body.count("(") != body.count(")") or body.count("[") != body.count("]")

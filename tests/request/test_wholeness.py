@@ -29,6 +29,10 @@ STAND_INS = [
     "[object Object],[object Object]",
     "This content was removed under the retention policy of your organisation.",
     "<Request object at 0x7f3a>",
+    "[Ljava.lang.Object;@1b6d3586",
+    "System.Object[]",
+    "%!s(<nil>)",
+    "${input}",
 ]
 CUT_ENDINGS = [
     "... (truncated 912 chars)",
@@ -41,6 +45,11 @@ CUT_ENDINGS = [
     " [...]",
     " [912 bytes omitted] and the end.",
     " --TRUNCATED--",
+    " *** SNIPPED ***",
+    " {shortened}",
+    " [Content too long]",
+    " [gekürzt]",
+    "...（省略）",
     " for [REDACTED] today.",
     " caf\ufffd",
 ]
@@ -63,6 +72,11 @@ QUESTIONS = [
     '{"text": "Hello", "to": "de"}',
     '{"text": "Sales exceeded plan"}',
     "**Spicy tuna wraps**",
+    "What can I cook with green beans (trimmed)",
+    "Explain pixels[mask]",
+    "Explain rows[filtered_ids]",
+    "Keep this **private**",
+    "java.util.List",
     '{"a": "{"}\nIs this valid?',
 ]
 
@@ -103,6 +117,7 @@ def test_a_text_with_a_loggers_mark_is_not_whole(ending):
         {"truncated": True, "preview": "Summarise this report"},
         {"error": "body was over the size limit"},
         {"body_ref": "a81f"},
+        "{ model: 'small', messages: [ [Object], [Object] ] }",
         {"messages": 3},
         {"messages": {"redacted": True}},
         chat([{"role": "user", "content": [{"type": "text", "text": None}]}]),
