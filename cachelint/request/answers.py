@@ -1,16 +1,24 @@
-"""Response bodies of OpenAI, Anthropic, Gemini and Bedrock, and what gateways keep of them."""
+"""Response bodies of the providers' APIs, and what gateways keep of them."""
 
 from typing import Any
 
 from cachelint.request.canonical import Answer, digest
 from cachelint.request.content import as_list, is_thought, pruned, text_of
 from cachelint.request.embedded_json import dump_json
-from cachelint.request.endings import REFUSAL, odd_ending
+from cachelint.request.endings import NO_END, REFUSAL, odd_ending
 from cachelint.request.failures import is_error_object
 from cachelint.request.tool_calls import read_tool_call
 from cachelint.request.usage import token_counts
 
-_ENDINGS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason", "status")
+_STOP_FIELDS = (
+    *("finish_reason", "finishReason", "stop_reason", "stopReason"),
+    *("done_reason", "completionReason"),
+)
+_ENDINGS = (*_STOP_FIELDS, "status")
+_TEXT_FIELDS = (
+    *("message", "response", "text", "content", "answer", "output"),
+    *("completion", "generation", "generated_text", "outputText"),
+)
 _BLOCK_TYPES = ("text", "message", "tool_call", "tool_use", "function_call", "reasoning", "thought")
 
 
@@ -19,7 +27,7 @@ def read_answer(body: Any) -> Answer | None:
     if isinstance(body, list):
         if len(body) == 1 and isinstance(body[0], dict) and body[0].get("error"):
             return read_answer(body[0])
-        return _from_choices({}, _choices_in_list(body))
+        return _from_choices({}, _choices_in_list(body)) or _from_other_envelope(body)
     if not isinstance(body, dict):
         return None
     if answer := _from_choices(body, _choices(body)):
@@ -30,7 +38,33 @@ def read_answer(body: Any) -> Answer | None:
         return Answer((), error=dump_json(body.get("error") or body), response_id=_id(body))
     if _has_no_choices(body):
         return Answer((), response_id=_id(body))
-    return None
+    return _from_other_envelope(body)
+
+
+def _from_other_envelope(body: Any) -> Answer | None:
+    """Any other server's response is known by a text beside a word on why it stopped."""
+    if isinstance(body, list):
+        return _from_other_envelope(body[0]) if len(body) == 1 else None
+    if not isinstance(body, dict):
+        return None
+    held = next((body[name] for name in _TEXT_FIELDS if name in body), None)
+    if held is None:
+        listed = body.get("results") or body.get("outputs") or body.get("generations")
+        return _from_other_envelope(listed)
+    details = body.get("details")
+    stops = details | body if isinstance(details, dict) else body
+    # Ollama's. A model's own JSON may have a `done` too, but hardly beside `model`.
+    says_if_done = "done" in body and "model" in body
+    if not (says_if_done or any(name in stops for name in _STOP_FIELDS)):
+        return None
+    is_message = isinstance(held, dict) and "role" in held
+    has_calls = any(value and "call" in name.lower() for name, value in body.items())
+    if has_calls or not (isinstance(held, str) or is_message):
+        return None  # Its text would be only a part of the answer.
+    answer = _from_choices(stops, [{"message": held}])
+    if answer and body.get("done") is False:
+        return answer._replace(ending=answer.ending or NO_END)
+    return answer
 
 
 def _has_no_choices(body: dict[str, Any]) -> bool:

@@ -138,7 +138,10 @@ class Answer(NamedTuple):
 
     @property
     def is_empty(self) -> bool:
-        return not (self.text.strip() or self.tool_calls or self.error or self.other_parts)
+        text = self.text.strip()
+        if text.startswith("<think>"):  # Reasoning is no answer, whether or not it ends.
+            text = text.partition("</think>")[2]
+        return not (text or self.tool_calls or self.error or self.other_parts)
 
     @property
     def is_broken(self) -> bool:

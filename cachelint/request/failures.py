@@ -8,6 +8,9 @@ from cachelint.request.settings import is_empty
 _HTTP_ERROR = (
     r"Internal Server Error|Bad Gateway|Service (?:Temporarily )?Unavailable|Gateway Time-?out"
     r"|Too Many Requests|Rate limit (?:exceeded|reached)|(?:Endpoint )?request timed out"
+    r"|Missing Authentication Token|no Route matched with those values"
+    r"|(?:Invalid|Incorrect|Missing) API key|context deadline exceeded|rpc error: code = .{0,200}"
+    r"|You exceeded your current quota.{0,300}"
     r"|no healthy upstream|upstream (?:request timeout|connect error.{0,200})"
 )
 _CLIENT_ERROR = r"Bad Request|Unauthori[sz]ed|Forbidden|Not Found|Request Timeout"
@@ -72,18 +75,6 @@ _FAILURE_HINTS = (
 )
 _LONGEST_APOLOGY = 240
 
-# Looser signs, which are enough to doubt a short answer.
-_DOUBTFUL = re.compile(
-    r"^\W*(?:error\b|exception\b|[45]\d\d [A-Z])"
-    r"|\b(?:sorry|oops|apolog\w+|unfortunately)\b.*(?:\btry again(?: later| soon| shortly"
-    r"| in a[\w ]*)?\W*$|\b(?:respond|answer|reply) (?:right now|at the moment|at this time))"
-    r"|ocurri(?:do|ó) un error|ocorreu um erro|erreur (?:est survenue|s'est produite)"
-    r"|fehler (?:ist )?aufgetreten|verificato un errore|произошла ошибка"
-    r"|稍后[再重]试|エラーが発生|오류가 발생",
-    re.IGNORECASE | re.DOTALL,
-)
-_LONGEST_DOUBTFUL = 120
-
 _ERROR_NAMES = ("error", "errors", "detail", "exception", "fault", "errormessage", "errorcode")
 # In lower case, without underscores. A model can be asked for JSON with an `error` beside its data.
 _ERROR_FIELDS = frozenset(
@@ -92,13 +83,26 @@ _ERROR_FIELDS = frozenset(
     | {"success", "ok", "timestamp", "path", "instance", "stack", "stacktrace", "traceback"}
     | {"errordescription", "errormsg", "retryafter", "provider", "model", "userid"}
 )
+_BOOKKEEPING_FIELDS = frozenset(
+    {"id", "requestid", "traceid", "object", "model", "created", "timestamp", "usage", "status"}
+)
+
+
+def _filled_fields(body: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name.lower().replace("_", ""): value for name, value in body.items() if not is_empty(value)
+    }
+
+
+def is_only_bookkeeping(body: dict[str, Any]) -> bool:
+    """Such as a queued job's id and status, with no answer in it."""
+    names = _filled_fields(body).keys()
+    return names <= _BOOKKEEPING_FIELDS and not names.isdisjoint(("id", "requestid"))
 
 
 def is_error_object(body: dict[str, Any]) -> bool:
     """Does it say that something failed, and hold nothing but what describes a failure?"""
-    fields = {
-        name.lower().replace("_", ""): value for name, value in body.items() if not is_empty(value)
-    }
+    fields = _filled_fields(body)
     if "error" in (fields.get("object"), fields.get("type")) and "message" in fields:
         return True
     if isinstance(error := fields.get("error"), dict) and "message" in error:
@@ -108,7 +112,7 @@ def is_error_object(body: dict[str, Any]) -> bool:
     codes = (str(fields.get(name)) for name in ("status", "statuscode", "httpstatus", "code"))
     return bool(
         any(fields.get(name) for name in _ERROR_NAMES)
-        or any(re.fullmatch(r"[45]\d\d|error", code) for code in codes)
+        or any(re.fullmatch(r"(?i)[45]\d\d|error|fail(?:ed|ure)?", code) for code in codes)
         or fields.keys() >= {"code", "message", "requestid"}
         or (fields.get("success", fields.get("ok")) is False and len(fields) > 1)
         or re.search(r"\w(?:Error|Exception)$", str(fields.get("type")))
@@ -142,10 +146,6 @@ def is_apology(text: str) -> bool:
 def _is_quoted(before: str) -> bool:
     """An answer may end by quoting an apology, or by listing one."""
     return before.rstrip().endswith((":", '"', "'", "`", "“", "*", ">", "-"))
-
-
-def hints_at_a_failure(text: str) -> bool:
-    return len(text) <= _LONGEST_DOUBTFUL and _DOUBTFUL.search(text) is not None
 
 
 def is_web_page(text: str) -> bool:

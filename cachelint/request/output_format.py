@@ -20,6 +20,9 @@ _ANSWER_SCHEMAS = (
     ("output_config", "format", "schema"),
     ("outputConfig", "textFormat", "structure", "jsonSchema", "schema"),
     ("guided_json",),
+    ("structured_outputs", "json"),
+    ("nvext", "guided_json"),
+    ("json_schema",),
 )
 _TOOL_HOLDERS = (
     *("function", "custom", "toolSpec", "tools"),
@@ -45,8 +48,12 @@ class OutputFormat(NamedTuple):
 
 
 def output_format(settings: dict[str, Any]) -> OutputFormat:
+    if isinstance(extra := settings.get("extra_body"), dict):
+        settings = extra | settings
     schema = _first(settings, _ANSWER_SCHEMAS)
     asked = settings.get("response_format")
+    if schema is None and value_at(asked, "type") in ("object", "array"):
+        schema = asked  # Ollama's `format` is the schema itself.
     is_json = (
         schema is not None
         or asked == "json"

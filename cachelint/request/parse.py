@@ -74,6 +74,9 @@ def parse_answer(
         if not (events := events_in(body)):
             return None
         answer = read_stream(events)
+        if answer is None and body.lstrip().startswith(("data:", "event:")):
+            # Events of an unknown kind do not show whether the stream ended.
+            answer = Answer((body,), partial=True)
     elif isinstance(value, list):
         answer = read_stream(value) or read_answer(value)
     else:

@@ -57,9 +57,14 @@ def _is_chunk(event: dict[str, Any]) -> bool:
     )
     return (
         has_pieces
+        or _is_ollamas(event)
         or not _EVENT_KEYS.isdisjoint(event)
         or str(event.get("type")).startswith(_EVENT_TYPES)
     )
+
+
+def _is_ollamas(event: dict[str, Any]) -> bool:
+    return "done" in event and "model" in event
 
 
 def _error_in(event: dict[str, Any]) -> Any:
@@ -103,6 +108,9 @@ class _Stream:
         elif "candidates" in event:
             for candidate in as_list(event["candidates"]):
                 self._add_candidate(candidate)
+        elif _is_ollamas(event):
+            self._add_piece("0", read_answer(event))
+            self._end("0", event["done"] and (event.get("done_reason") or "stop"))
         else:
             self._add_block(event)
 
@@ -136,13 +144,16 @@ class _Stream:
 
     def _add_candidate(self, candidate: Any) -> None:
         index = str(value_at(candidate, "index") or 0)
-        if piece := read_answer({"candidates": [candidate]}):
-            self._texts[index].append(piece.text)
-            self._whole_calls += piece.tool_calls
-            self._other_parts += piece.other_parts
+        self._add_piece(index, read_answer({"candidates": [candidate]}))
         self._end(
             index, value_at(candidate, "finishReason") or value_at(candidate, "finish_reason")
         )
+
+    def _add_piece(self, index: str, piece: Answer | None) -> None:
+        if piece:
+            self._texts[index].append(piece.text)
+            self._whole_calls += piece.tool_calls
+            self._other_parts += piece.other_parts
 
     def _end(self, index: str, reason: Any) -> None:
         if reason:

@@ -48,6 +48,14 @@ def chunk(finish_reason=None, index=0, **delta):
     return {"choices": [{"index": index, "delta": delta, "finish_reason": finish_reason}]}
 
 
+def ollama(text, done=True, **fields):
+    return {"model": "m", "message": {"role": "assistant", "content": text}, "done": done, **fields}
+
+
+def lines(*each):
+    return "\n".join(map(as_text, each))
+
+
 def events(*each):
     return "".join(f"data: {as_text(event)}\n\n" for event in each)
 
@@ -66,6 +74,9 @@ BROKEN = {
         {"detail": "Not authenticated"},
         {"detail": [{"loc": ["body"], "msg": "field required"}]},
         {"message": "Endpoint request timed out"},
+        {"message": "Missing Authentication Token"},
+        {"status": "FAILED", "id": "job-1"},
+        "rpc error: code = Unavailable desc = transport is closing",
         {"statusCode": 429, "message": "Slow down"},
         {"errorMessage": "Task timed out", "errorType": "Timeout"},
         {"__type": "ThrottlingException", "message": "Rate exceeded"},
@@ -88,10 +99,20 @@ BROKEN = {
         events(*RESPONSES_START, {"type": "error", "code": "server_error", "message": "Lost"}),
         [*BEDROCK_START, {"modelStreamErrorException": {"message": "Lost"}}],
     ],
-    "empty-answer": [{"choices": []}, {"id": "a", "object": "chat.completion", "choices": None}],
+    "empty-answer": [
+        {"choices": []},
+        {"id": "a", "object": "chat.completion", "choices": None},
+        completion("<think>They want a room, so"),
+        completion("<think>Done.</think>\n"),
+        ollama(""),
+    ],
     "cut-off-answer": [
         *map(gemini, ("SAFETY", "PROHIBITED_CONTENT", "SPII", "MALFORMED_FUNCTION_CALL", 2)),
         anthropic("pause_turn"),
+        ollama("Ok", done_reason="length"),
+        {"generation": "Ok", "stop_reason": "length"},
+        {"results": [{"outputText": "Ok", "completionReason": "CONTENT_FILTERED"}]},
+        [{"generated_text": "Ok", "details": {"finish_reason": "length"}}],
         completion("Ok", finish_reason="a_reason_of_next_year"),
         {"object": "response", "status": "in_progress", "output": [{"type": "text", "text": "Ok"}]},
     ],
@@ -104,6 +125,8 @@ BROKEN = {
         events(*ANTHROPIC_START),
         events(*RESPONSES_START),
         BEDROCK_START,
+        ollama("Ok", done=False),
+        lines(ollama("O", done=False), ollama("k", done=False)),
         [gemini(None), gemini(None)],
     ],
     "invalid-output-cached": [call("book", '{"room": "Oa'), call("book", "[1]")],
@@ -123,6 +146,13 @@ SOUND = [
     [gemini(None), gemini("STOP"), {"usageMetadata": {}}],
     {"room": "Oak", "error": "already booked"},
     {"message": "It is booked."},
+    {"status": "booked"},
+    {"text": "Book the room", "done": False},
+    {"text": "", "finishReason": "tool-calls", "toolCalls": [{"toolName": "book"}]},
+    {"answer": {"room": "Oak"}, "finish_reason": "stop"},
+    {"text": "Ok", "finish_reason": "COMPLETE"},
+    lines(ollama("Ok", done=False), ollama("", done_reason="stop")),
+    completion("<think>They want a room.</think>It is booked."),
     completion("A 502 Bad Gateway means that the booking server is down."),
     completion("Sorry, something went wrong with your card. Pay at the desk instead."),
     completion('If it is taken, you will see: "Sorry, something went wrong."'),
@@ -161,6 +191,20 @@ def test_a_sound_answer_is_correct_and_is_stored(response, tmp_path):
         (ASK, completion("Oops, that did not work. Try again in a minute."), "unsure"),
         (ASK, completion("Lo sentimos, ha ocurrido un error."), "unsure"),
         (ASK, "ERROR: model not loaded", "unsure"),
+        (ASK, {"msg": "token expired"}, "unsure"),
+        (ASK, {"id": "job-1", "status": "queued"}, "unsure"),
+        (ASK, "Agent stopped due to iteration limit or time limit.", "unsure"),
+        (ASK, completion("We are down for maintenance."), "unsure"),
+        (ASK, events({"token": {"text": "Ok"}}), "unsure"),
+        ("Why is my token rejected?", completion("The token has expired."), "correct"),
+        ("Give the ticket as JSON.", {"id": "T-1", "status": "queued"}, "correct"),
+        (ASK, completion("I’m sorry, but I can’t help with that."), "unsure"),
+        (ASK, completion("I must respectfully decline. Is there anything else?"), "unsure"),
+        (ASK, completion("Dabei kann ich leider nicht helfen."), "unsure"),
+        (ASK, completion("I can't do that here, but the desk can: dial 0."), "correct"),
+        ("Is it funny?", completion("I can't help laughing at it."), "correct"),
+        ("Translate: No puedo ayudar.", completion("I can't help."), "correct"),
+        ("How do I decline politely?", completion("Sorry, I can't help with that."), "correct"),
         ("Give the room as JSON.", completion('{"room": "Oa'), "unsure"),
     ],
 )
@@ -186,6 +230,10 @@ SEARCH = {"type": "server_tool_use", "id": "s", "name": "web_search", "input": {
         ({"text": {"format": {"type": "json_schema", "schema": ROOM}}}, completion("{}"), INVALID),
         ({"config": {"responseSchema": GEMINI_ROOM}}, completion('{"room": null}'), "correct"),
         ({"config": {"responseSchema": GEMINI_ROOM}}, completion('{"room": 3}'), INVALID),
+        ({"format": ROOM}, ollama('{"room": "Oak"}'), "correct"),
+        ({"format": ROOM}, ollama('{"room": 3}'), INVALID),
+        ({"structured_outputs": {"json": ROOM}}, completion("{}"), INVALID),
+        ({"extra_body": {"guided_json": ROOM}}, completion("{}"), INVALID),
         ({"response_schema": {"$ref": "other.json"}}, completion('{"room": 3}'), "unsure"),
         ({"response_schema": {"type": "dict"}}, completion('{"room": 3}'), "unsure"),
         ({"tools": TOOLS}, call("book", "{}"), INVALID),

@@ -2,13 +2,15 @@ import re
 
 from cachelint.judge.pairs import Pairs
 from cachelint.judge.rule import Rule, RuleResult, Topic
+from cachelint.judge.rules._wording import asks_to_reword
 from cachelint.request.canonical import Answer, Request
 from cachelint.request.decoding import load
+from cachelint.request.doubts import hints_at_a_failure, reads_as_a_notice, shares_a_word
 from cachelint.request.embedded_json import dump_json
 from cachelint.request.failures import (
-    hints_at_a_failure,
     is_bare_error,
     is_error_object,
+    is_only_bookkeeping,
     is_web_page,
     reads_as_a_failure,
 )
@@ -25,17 +27,13 @@ _WRITES = re.compile(
     r"|repeat|wording|copy|banner|html|json)\b",
     re.IGNORECASE,
 )
-_REWORDS = re.compile(
-    r"translat|locali[sz]|rewrit|rephras|paraphras|proofread|transcri|tradu|übersetz|翻译|翻訳|번역",
-    re.IGNORECASE,
-)
 
 
 def _asked_for_such_text(request: Request) -> bool:
     """An error message or page may be the very thing to write or to translate."""
-    question, prompt = request.question, request.prompt_text
+    question = request.question
     is_to_write = _ABOUT_FAILING.search(question) and _WRITES.search(question)
-    return bool(is_to_write or _REWORDS.search(prompt))
+    return bool(is_to_write or asks_to_reword(request))
 
 
 def _is_about_errors(request: Request) -> bool:
@@ -72,12 +70,32 @@ def _is_a_failure(hit: Request, origin: Request | None, answer: Answer | None) -
     return True
 
 
+def _is_bookkeeping(text: str) -> bool:
+    value = load(text) if text.startswith("{") else None
+    return isinstance(value, dict) and is_only_bookkeeping(value)
+
+
+def _has_signs_of_failure(answer: Answer) -> bool:
+    checks = (hints_at_a_failure, reads_as_a_notice, is_web_page, _is_bookkeeping)
+    return any(has_sign(answer.text) for has_sign in checks)
+
+
+def _asks_for_json(request: Request) -> bool:
+    return output_format(request.settings).is_json or "json" in request.prompt_text.lower()
+
+
 def _is_doubtful(hit: Request, origin: Request | None, answer: Answer | None) -> bool:
     if answer is None:
         return False
     if is_web_page(answer.text):
         return not _ABOUT_PAGES.search(hit.prompt_text)
-    return not (_asked_for_such_text(hit) or _is_about_errors(hit))
+    if _asked_for_such_text(hit) or _is_about_errors(hit):
+        return False
+    if hints_at_a_failure(answer.text):
+        return True
+    if answer.text.startswith("{") and _asks_for_json(hit):
+        return False
+    return not shares_a_word(answer.text, hit.whole_text)
 
 
 def _may_be_the_models_json(hit: Request, origin: Request | None, answer: Answer | None) -> bool:
@@ -94,9 +112,7 @@ def check(pairs: Pairs) -> RuleResult:
     has_error = pairs.where_answer(lambda answer: answer.error)
     may_be_meant = pairs.where_served(_may_be_the_models_json, has_error)
     failed = pairs.where_served(_is_a_failure, pairs.where_answer(_may_be_a_failure))
-    has_signs = pairs.where_answer(
-        lambda answer: hints_at_a_failure(answer.text) or is_web_page(answer.text)
-    )
+    has_signs = pairs.where_answer(_has_signs_of_failure)
     return RuleResult(
         wrong=(has_error & ~may_be_meant) | failed,
         unsure=may_be_meant | pairs.where_served(_is_doubtful, has_signs),
