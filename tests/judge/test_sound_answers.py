@@ -238,6 +238,7 @@ SEARCH = {"type": "server_tool_use", "id": "s", "name": "web_search", "input": {
         ({"response_schema": {"type": "dict"}}, completion('{"room": 3}'), "unsure"),
         ({"tools": TOOLS}, call("book", "{}"), INVALID),
         ({"tools": TOOLS}, call("cancel", '{"room": "Oak"}'), INVALID),
+        ({"tools": TOOLS}, completion('<tool_call>{"name": "book"'), "unsure"),
         ({"tools": TOOLS}, completion("Which day?"), "correct"),
         ({"tools": TOOLS, "tool_choice": "required"}, completion("I will."), INVALID),
         ({"tools": TOOLS, "tool_choice": "none"}, call("book", '{"room": "Oak"}'), INVALID),

@@ -1,42 +1,10 @@
 import json
-from typing import Any
-
-import orjson
 
 from cachelint.judge.pairs import Pairs
 from cachelint.judge.rule import Rule, RuleResult, Topic
 from cachelint.request.canonical import Answer, Request
-from cachelint.request.marks import has_cut_mark
-from cachelint.request.output_format import OutputFormat, output_format
-from cachelint.request.tool_calls import ToolCall
-
-Validity = bool | None
-"""`None` where the log cannot tell."""
-
-
-def _json_is_valid(text: str, schema: Any) -> Validity:
-    try:
-        value = orjson.loads(text)
-    except orjson.JSONDecodeError:
-        return None if has_cut_mark(text) else False
-    if schema is None:
-        return True
-    from cachelint.request.schemas import fits  # Slow to import.
-
-    fit = fits(value, schema)
-    return None if fit is False and has_cut_mark(text) else fit
-
-
-def _call_is_valid(call: ToolCall, asked: OutputFormat) -> Validity:
-    if asked.tools and call.name not in asked.tools:
-        return False
-    if asked.may_call is not None and call.name not in asked.may_call:
-        return False
-    if call.arguments is None:
-        return True
-    if call.has_broken_arguments:
-        return None if has_cut_mark(call.arguments) else False
-    return _json_is_valid(call.arguments, asked.tools.get(call.name))
+from cachelint.request.output_format import output_format
+from cachelint.request.validity import Validity, validities
 
 
 def _starts_json_and_breaks_off(text: str) -> bool:
@@ -50,19 +18,10 @@ def _starts_json_and_breaks_off(text: str) -> bool:
 
 
 def _validities(request: Request, answer: Answer) -> list[Validity]:
-    # Other rules speak for these.
-    if answer.error or answer.ending or answer.is_empty or answer.partial:
-        return []
-    asked = output_format(request.settings)
-    if answer.tool_calls:
-        return [_call_is_valid(ToolCall.of(call), asked) for call in answer.tool_calls]
-    if asked.must_call and not answer.other_parts:
-        # Some logs keep a call's arguments as the answer's text.
-        return [None if answer.text.startswith(("{", "[")) else False]
-    if request.messages[-1].role == "assistant":  # The answer goes on from a start given to it.
-        return []
-    if asked.is_json:
-        return [_json_is_valid(text, asked.schema) for text in answer.texts]
+    is_continued = request.messages[-1].role == "assistant"
+    found = validities(output_format(request.settings), answer, is_continued)
+    if found or is_continued or answer.ending:
+        return found
     # A prompt that speaks of JSON may be asking for it, or for a sketch of some.
     is_doubtful = _starts_json_and_breaks_off(answer.text) and "json" in request.prompt_text.lower()
     return [None] if is_doubtful else []
@@ -81,7 +40,7 @@ def _is_in_doubt(hit: Request, origin: Request | None, answer: Answer | None) ->
 
 def _asks_for_a_format(request: Request) -> bool:
     asked = output_format(request.settings)
-    return asked.is_json or asked.must_call
+    return asked.is_json or asked.must_call or bool(asked.tools)
 
 
 def check(pairs: Pairs) -> RuleResult:
