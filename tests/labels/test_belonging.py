@@ -73,3 +73,10 @@ def test_tie_gives_labels_their_digests_and_loses_nothing(cli, ask, write):
     assert Path("labels.csv").read_text().count("a note") == 9
     assert ask("audit", own, *flags)["correct"] == 9
     cli("audit", write(without_ids(PARAPHRASES)), *flags).refused("another log")
+
+
+def test_rare_characters_in_utf_8_are_not_taken_for_another_encoding():
+    stored = Path(__file__).parents[1] / "stored/v1/labels.csv"
+    name = "跨盯利拷跨盯"
+    Path("labels.csv").write_text(stored.read_text().replace("a test", name), "utf-8")
+    assert set(read_labels(Path("labels.csv"))["labelled_by"]) == {name}

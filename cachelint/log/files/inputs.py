@@ -62,9 +62,11 @@ class Input:
             return self._remote_lines()
         import charset_normalizer  # Slow to import.
 
-        encodings = ["utf_8", "utf_16", "cp1252"]
+        telling = self._telling_bytes()
+        # Other text is next to never valid UTF-8, yet the detector can prefer cp1252 for it.
+        encodings = ["utf_8", "utf_16"] if _is_utf_8(telling) else ["utf_16", "cp1252"]
         found = charset_normalizer.from_bytes(
-            self._telling_bytes(), cp_isolation=encodings, threshold=10, preemptive_behaviour=False
+            telling, cp_isolation=encodings, threshold=10, preemptive_behaviour=False
         ).best()
         return self._lines(found.encoding if found else "utf_8", MAX_LINE_CHARACTERS)
 
@@ -119,6 +121,14 @@ class Input:
                     f"Cannot read {self.name}: it is cut off or damaged ({type(error).__name__}). "
                     "Check that it is complete."
                 ) from error
+
+
+def _is_utf_8(content: bytes) -> bool:
+    try:
+        content.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 def _long_line(first_piece: str, text: IO[str], longest: int) -> str | None:
