@@ -1,4 +1,4 @@
-"""The figures on whole logs in docs/numbers.md: accuracy.py FOLDER [HELD_OUT_FOLDER]
+"""The figures on whole logs in docs/numbers.md: accuracy.py FOLDER [FRESH_FOLDER]
 
 The first folder holds mixed, faq, shop and healthy, each as NAME.parquet with NAME.labels.parquet,
 and proxy/. The second holds what fresh_logs.py writes.
@@ -127,9 +127,9 @@ def policies() -> None:
 def main() -> None:
     proxy = FOLDER / "proxy"
     audit_without_labels(proxy / "traffic.spend.jsonl.zst", proxy / "traffic.labels.csv")
-    held_out = [path for folder in sys.argv[2:] for path in Path(folder).glob("*.labels.parquet")]
+    fresh = [path for folder in sys.argv[2:] for path in Path(folder).glob("*.labels.parquet")]
     shared = [FOLDER / f"{name}.labels.parquet" for name in ("mixed", "healthy", "faq", "shop")]
-    for labels in (*shared, *sorted(held_out)):
+    for labels in (*shared, *sorted(fresh)):
         audit_without_labels(labels.with_name(labels.name.replace(".labels", "")), labels)
     policies()
     labelled_samples()

@@ -1,6 +1,6 @@
-"""Build three held-out logs with answer keys: fresh_logs.py DATA_FOLDER OUTPUT_FOLDER.
+"""Build three more logs with answer keys: fresh_logs.py DATA_FOLDER OUTPUT_FOLDER.
 
-They test the judge on templates that it was not built beside, so tune nothing on them.
+They test the judge on other templates and tasks, so fit no weights or cut-offs on them.
 Questions come from public sets, and so do the answers where a set has them. The templates,
 people, handbook and other answers are made up, and the answer keys follow from them.
 """

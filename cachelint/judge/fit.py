@@ -6,6 +6,7 @@ from cachelint.judge.model_tier import read_with_model
 from cachelint.judge.pairs import Pairs
 from cachelint.judge.rule import RuleResult
 from cachelint.labels.sampling import band
+from cachelint.text.small_print import same_but_for_small_print
 
 CORRECT, WRONG, UNSURE = "correct", "wrong", "unsure"
 ESTIMATED_BASES = ("answers", "model")
@@ -28,10 +29,11 @@ def fit_of(
     is_whole = comparable & pairs.frame["origin_known"] & ~is_cut
     # A sampled pair stands for others, so it is scored like them.
     unsettled = label["label"].is_null() | label["sample_weight"].is_not_null()
-    to_read = unsettled & comparable & ~ruling.wrong & pairs.text_differs & model_reads
+    is_reworded = pairs.text_differs & ~_is_retyped(pairs, pairs.text_differs & ~ruling.wrong)
+    to_read = unsettled & comparable & ~ruling.wrong & is_reworded & model_reads
     differs_otherwise = pairs.where_different(lambda each: each.turns_moved or each.is_unexplained)
     can_be_correct = is_whole & ~(ruling.unsure | ruling.likely | differs_otherwise)
-    same_question = comparable & ~pairs.text_differs & can_be_correct
+    same_question = comparable & ~is_reworded & can_be_correct
 
     table = pairs.frame.drop("reply").with_columns(
         *read_with_model(pairs, to_read),
@@ -40,11 +42,17 @@ def fit_of(
         ruled_wrong=ruling.wrong,
         likely=ruling.likely,
         luck=pairs.luck,
-        identical=same_question & ~pairs.context_differs,
+        identical=same_question & ~pairs.text_differs & ~pairs.context_differs,
         same_question=same_question,
         can_be_correct=can_be_correct,
     )
     return _with_weights(_with_fit(table))
+
+
+def _is_retyped(pairs: Pairs, among: pl.Series) -> pl.Series:
+    """The same words with other capitals or closing marks, in a workload that is not strict."""
+    same_words = pairs.where_different(lambda each: same_but_for_small_print(*each.texts), among)
+    return same_words & (pairs.strictness(same_words) == 0)
 
 
 def _with_fit(table: pl.DataFrame) -> pl.DataFrame:

@@ -13,9 +13,7 @@ from cachelint.judge.evidence.predictions import p_wrong_of
 from cachelint.judge.served import Served
 from cachelint.models.models import Models
 from cachelint.models.verifier import Verifier
-from cachelint.text.small_print import same_but_for_small_print
 
-_P_WRONG_IF_SAME_WORDS = 0.01
 _SUREST = 1e-4
 
 
@@ -34,25 +32,16 @@ class _Prediction(NamedTuple):
 
 def scores(hits: Sequence[Served], strictness: Sequence[float], models: Models) -> list[Score]:
     predictions = _predictions(hits, strictness, models)
-    same_words = {
-        at
-        for at, hit in enumerate(hits)
-        if not strictness[at] and same_but_for_small_print(*hit.difference.texts)
-    }
     # Reading a pair costs a hundred times as much as predicting its answer.
     to_read = [
-        at
-        for at, hit in enumerate(hits)
-        if at not in same_words and not _is_enough(predictions.get(at), hit.difference)
+        at for at, hit in enumerate(hits) if not _is_enough(predictions.get(at), hit.difference)
     ]
     passages = [hits[at].difference.passages for at in to_read]
     english = [hits[at].evidence.is_english for at in to_read]
     verifier = Verifier(models, estimate=True)
     of_pair = dict(zip(to_read, verifier.p_wrong(passages, english), strict=True))
     return [
-        Score(_P_WRONG_IF_SAME_WORDS, is_of_pair_alone=False)
-        if at in same_words
-        else _combined(predictions.get(at), of_pair.get(at), strictness[at], hits[at])
+        _combined(predictions.get(at), of_pair.get(at), strictness[at], hits[at])
         for at in range(len(hits))
     ]
 

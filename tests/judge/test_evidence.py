@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.apps import DOCUMENTS, LAYOUTS, Rag
 from tests.support.logs import SMALL, TOPICS, UNRELATED, Log, chat, faq
+from tests.support.verdicts import verdicts_of
 
 PASSWORD, PARCEL, SUBSCRIPTION, INVOICE, ADDRESS, DAMAGE = TOPICS
 
@@ -227,10 +228,10 @@ def test_small_print_is_never_correct(judged, first, second):
         ("draw a state machine for a turnstile", " Draw a  state machine for a turnstile!! "),
     ],
 )
-def test_careless_typing_is_correct(judged, first, second):
+def test_careless_typing_is_correct_with_no_model(tmp_path, first, second):
     log = Log()
     log.hit(second, log.miss(first, "100"))
-    assert judged(log, *SMALL)["correct"] == 1
+    assert verdicts_of(log, tmp_path) == ["correct"]
 
 
 def test_a_classifier_is_right_by_luck_too(judged):
