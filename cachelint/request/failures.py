@@ -83,9 +83,8 @@ _ERROR_FIELDS = frozenset(
     | {"success", "ok", "timestamp", "path", "instance", "stack", "stacktrace", "traceback"}
     | {"errordescription", "errormsg", "retryafter", "provider", "model", "userid"}
 )
-_BOOKKEEPING_FIELDS = frozenset(
-    {"id", "requestid", "traceid", "object", "model", "created", "timestamp", "usage", "status"}
-)
+_SIGNS_OF_A_NOTE = ("message", "msg", "err", "id", "requestid")
+_NOTE_FIELDS = _ERROR_FIELDS | {"err", "created", "usage"}
 
 
 def _filled_fields(body: dict[str, Any]) -> dict[str, Any]:
@@ -94,10 +93,14 @@ def _filled_fields(body: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def is_only_bookkeeping(body: dict[str, Any]) -> bool:
-    """Such as a queued job's id and status, with no answer in it."""
-    names = _filled_fields(body).keys()
-    return names <= _BOOKKEEPING_FIELDS and not names.isdisjoint(("id", "requestid"))
+def may_be_a_servers_note(body: dict[str, Any]) -> bool:
+    """Of JSON in no provider's shape: a lone message, a job's status, or an error further in."""
+    fields = _filled_fields(body)
+    if fields.keys() <= _NOTE_FIELDS and not fields.keys().isdisjoint(_SIGNS_OF_A_NOTE):
+        return True
+    if re.fullmatch(r"[45]\d\d", str(fields.get("statuscode"))):
+        return True
+    return any(isinstance(each, dict) and is_error_object(each) for each in fields.values())
 
 
 def is_error_object(body: dict[str, Any]) -> bool:

@@ -24,6 +24,7 @@ _NO_VALUE = re.compile(
     r"|[!-/:-@\[-`{-~\s█•●…]+|x{3,}"  # Punctuation, or a mask.
     r"|\$\{[\w.]+\}|%!?[sv](?:\(.*\))?"  # A format that was never filled in.
     r"|\[*(?:\w+\.)+[\w$]+(?:;?@[0-9a-f]{5,8}|\[\]|`\d\[.*\])\]?"  # A Java or .NET object.
+    r"|#(?:ref|value|name|n/a)[!?]?"  # A spreadsheet's.
     r"|(?:sha\d*|md5|hash)[:=-]\s?\w{8,}|(?:s3|gs|blob|file)://\S+",  # Stands for it elsewhere.
     re.IGNORECASE,
 )
@@ -54,7 +55,7 @@ _CUT_MARK = re.compile(
     rf"|[\[<(]\d[\d,]{{0,15}} (?:more(?: char| byte|\])|(?:char|byte)[a-z]* (?:more|{_REMOVED}))"
     rf"|\[{_ELLIPSIS}? ?(?:[a-z]+ ){{0,2}}(?:{_REMOVED})(?<=ed)(?: [^\[\]\n]{{0,60}})?"
     rf" ?{_ELLIPSIS}?\](?!\()"
-    r"|\[cut (?:at|after) \d"
+    rf"|\[cut (?:at|after) \d|[\[<(]{_ELLIPSIS} ?snip"
     r"|[\[<(][ .…]{0,4}(?:\w+[ _]){0,3}(?:truncated|redacted)(?![a-z])"
     r"|[\[<](?:snip|cut|hidden|omitted|masked|filtered|removed)[\]>]",
     re.IGNORECASE,
@@ -69,6 +70,14 @@ _CUT_END = re.compile(
 )
 # Round brackets are left out: "green beans (trimmed)" is a writer's.
 _CLOSING_NOTE = re.compile(r"(?:[\[<{【]|([*_=-])\1)((?:[^\W_]|[ ,:]){3,40})(?:[\]>}】]|\1{2,})\Z")
+# These words are a logger's in round brackets too, and after any other mark.
+_SHORTENED = r"truncated|omitted|shortened|elided|snip(?:ped)?|cut off|not shown|limit reached"
+_CLOSING_REMARK = re.compile(
+    rf"(?:[\[<(]|[*~#/=-]{{2}}) ?(?:\w+ ){{0,3}}(?:{_SHORTENED})(?: \w+){{0,3}}[^\w.?!]*\Z"
+    rf"|\btruncated{_ELLIPSIS}\Z|[\[<(]\d+ ?(?:/|of) ?{_AMOUNT}[\]>)]\Z",
+    re.IGNORECASE,
+)
+_NOTE_ENDS = (*"])>}】*_=-~/#…", "...", "truncated")
 _LONGEST_END = 90
 _CIPHERTEXT = re.compile(r"(?=\D*+\d)(?=[^A-Z]*+[A-Z])(?=[^a-z]*+[a-z])[A-Za-z0-9+/=_:-]{64,}")
 
@@ -92,7 +101,7 @@ def is_removal_note(text: str) -> bool:
 
 def has_cut_mark(text: str) -> bool:
     """Does a note in the text say that some of it was taken out?"""
-    if text.endswith(("]", ">", "}", "】", "**", "__", "==", "--")) and _ends_in_a_note(text):
+    if text.endswith(_NOTE_ENDS) and _ends_in_a_note(text):
         return True
     # Most texts have none of these, and looking for them is far quicker than a pattern.
     has_note = "[" in text or "<" in text or "(" in text or "..." in text or "…" in text
@@ -108,7 +117,10 @@ def has_cut_mark(text: str) -> bool:
 
 def _ends_in_a_note(text: str) -> bool:
     """Such as `[Content too long]` or `*** SNIPPED ***`, but not `xs[mask]` or `**private**`."""
-    found = _CLOSING_NOTE.search(text[-_LONGEST_END:])
+    end = text[-_LONGEST_END:]
+    if _CLOSING_REMARK.search(end):
+        return True
+    found = _CLOSING_NOTE.search(end)
     if found is None:
         return False
     mark, note = found.groups()

@@ -10,12 +10,13 @@ from cachelint.request.embedded_json import dump_json
 from cachelint.request.failures import (
     is_bare_error,
     is_error_object,
-    is_only_bookkeeping,
     is_web_page,
+    may_be_a_servers_note,
     reads_as_a_failure,
 )
 from cachelint.request.output_format import output_format
 
+_LONGEST_NOTE = 300
 _ABOUT_ERRORS = re.compile(r"error|exception|traceback|\b[45]\d\d\b|raise|throw", re.IGNORECASE)
 _ABOUT_CODE = re.compile(r"```|\b(?:prints?|outputs?|terminal|console|interpreter)\b", re.I)
 _ABOUT_FAILING = re.compile(
@@ -70,13 +71,13 @@ def _is_a_failure(hit: Request, origin: Request | None, answer: Answer | None) -
     return True
 
 
-def _is_bookkeeping(text: str) -> bool:
-    value = load(text) if text.startswith("{") else None
-    return isinstance(value, dict) and is_only_bookkeeping(value)
+def _is_a_note(text: str) -> bool:
+    value = load(text) if text.startswith("{") and len(text) <= _LONGEST_NOTE else None
+    return isinstance(value, dict) and may_be_a_servers_note(value)
 
 
 def _has_signs_of_failure(answer: Answer) -> bool:
-    checks = (hints_at_a_failure, reads_as_a_notice, is_web_page, _is_bookkeeping)
+    checks = (hints_at_a_failure, reads_as_a_notice, is_web_page, _is_a_note)
     return any(has_sign(answer.text) for has_sign in checks)
 
 
