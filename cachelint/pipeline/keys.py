@@ -9,8 +9,11 @@ from cachelint.pipeline.functions import Function
 from cachelint.pipeline.gateway_keys import GATEWAY_KEYS
 from cachelint.pipeline.policy import Policy
 from cachelint.request.canonical import Answer, Request, digest
+from cachelint.request.embedded_json import dump_json
+from cachelint.request.output_format import output_format
 from cachelint.request.settings import asks_for_a_fresh_answer
 from cachelint.request.text import normalise
+from cachelint.request.validity import validities
 from cachelint.templates.carried import carried_from_slot
 from cachelint.templates.documents import unordered
 from cachelint.templates.fingerprint import fingerprint
@@ -32,6 +35,21 @@ class CacheKey(NamedTuple):
     """The request as JSON, where the team's own verifier needs it."""
     slot_values: tuple[str, ...] = ()
     """What to mask before the text goes to an LLM verifier."""
+    format_settings: str = ""
+    """The request's settings as JSON, where a stored answer has to fit its schema or tools."""
+
+    @property
+    def checks_answers(self) -> bool:
+        return bool(self.ignored or self.format_settings)
+
+    def rules_out(self, answer: Answer) -> bool:
+        """Does this key's request show that the answer must not be stored?"""
+        return self.is_repeated_in(answer) or self._breaks_format(answer)
+
+    def _breaks_format(self, answer: Answer) -> bool:
+        if not self.format_settings:
+            return False
+        return False in validities(output_format(orjson.loads(self.format_settings)), answer)
 
     def is_repeated_in(self, answer: Answer) -> bool:
         """Does the answer repeat an ignored slot? Then it must not be stored for others."""
@@ -83,7 +101,15 @@ def cache_key(
         ignored=tuple(extraction.slots[name] for name in _ignored(policy, extraction)),
         body=body if isinstance(policy.verifier, Function) else "",
         slot_values=tuple(extraction.slot_values) if policy.verifier == "llm" else (),
+        format_settings="" if policy.store_unfit else _format_settings(request),
     )
+
+
+def _format_settings(request: Request) -> str:
+    asked = output_format(request.settings)
+    # An answer that goes on from a start given to it is no JSON by itself.
+    wants_json = asked.is_json and request.messages[-1].role != "assistant"
+    return dump_json(request.settings) if wants_json or asked.tools else ""
 
 
 def _ignored(policy: Policy, extraction: Extraction) -> list[str]:

@@ -84,12 +84,12 @@ class LivePolicy:
         """Is this answer fit to be served again? `key` is that of its request."""
         if key is None and any(each.ignore_slots for each in self.policy.variants):
             raise InputError("The policy ignores slots, so stores() needs the request's key too.")
-        if self.policy.store_unfit and not (key and key.ignored):
+        if self.policy.store_unfit and not (key and key.checks_answers):
             return True
         answer = parse_answer(
             response if isinstance(response, str) else orjson.dumps(response).decode()
         )
-        if answer is None or (key and key.is_repeated_in(answer)):
+        if answer is None or (key and key.rules_out(answer)):
             return False
         return self.policy.store_unfit or not answer.is_broken
 

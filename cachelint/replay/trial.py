@@ -113,7 +113,7 @@ class Trial:
             # A logged hit's answer was never its own.
             own = broken.gather(self.rows["reply"]).fill_null(False) & ~self.rows["cache_hit"]
             storable &= ~own.to_numpy()
-        storable &= ~self._repeats_an_ignored_slot()
+        storable &= ~self._ruled_out_by_own_key()
         setup = CacheSetup(
             thresholds,
             storable,
@@ -140,15 +140,15 @@ class Trial:
             invalid_at=self._next_changes() if invalidates else np.full(len(ttls), np.inf),
         )
 
-    def _repeats_an_ignored_slot(self) -> NDArray[np.bool_]:
-        """Such an answer is for its own caller alone. A logged hit's answer was never its own."""
+    def _ruled_out_by_own_key(self) -> NDArray[np.bool_]:
+        """Answers that must not be stored. A logged hit's answer was never its own."""
         answers = self._judge.traffic.answers
         own_replies = self.rows.select(pl.when(~pl.col("cache_hit")).then("reply")).to_series()
-        repeats = np.zeros(len(self.keys), np.bool_)
+        ruled_out = np.zeros(len(self.keys), np.bool_)
         for position, (key, reply) in enumerate(zip(self.keys, own_replies, strict=True)):
-            if key and key.ignored and reply is not None:
-                repeats[position] = key.is_repeated_in(answers[reply])
-        return repeats
+            if key and key.checks_answers and reply is not None:
+                ruled_out[position] = key.rules_out(answers[reply])
+        return ruled_out
 
     def _shortcuts(self) -> list[Shortcut]:
         shortcuts = []

@@ -15,7 +15,7 @@ from cachelint.pipeline.policy_file import built_in_policies
 from cachelint.replay.lookups import traffic_for
 from cachelint.replay.replay import serve
 from tests.support.apps import Rag
-from tests.support.logs import SMALL_MODEL, TOPICS, UNRELATED, completion, faq, sample
+from tests.support.logs import SMALL_MODEL, TOPICS, UNRELATED, Log, chat, completion, faq, sample
 
 MODELS = Models(use_cache=False)
 RAG = {"ignore_slots": ["system 0", "system 1", "system 2"], "documents": "ignore"}
@@ -80,6 +80,17 @@ def test_an_answer_that_repeats_an_ignored_slot_is_not_stored(write):
     assert served and all(log[at]["user"] >= "user-5" for at in served)
     with pytest.raises(InputError, match="key"):
         LivePolicy(policy).stores(completion("Hello."))
+
+
+def test_an_answer_that_breaks_its_schema_is_not_stored(write):
+    schema = {"type": "object", "required": ["room"]}
+    asked = {"type": "json_schema", "json_schema": {"name": "room", "schema": schema}}
+    log = Log()
+    for answer in ('{"hall": "Oak"}', '{"room": "Oak"}', '{"room": "Oak"}'):
+        log.miss(chat("Which room is free?", response_format=asked), answer)
+    careful = load_policy("fingerprint", settings={"store_unfit": False})
+    policy, origins = replayed(careful, write(log))
+    assert live_origins(policy, log) == origins == [0, 1, 1]
 
 
 def test_documents_in_order_as_a_set_or_not_at_all(write):
