@@ -24,6 +24,7 @@ STANDARD_INPUT = "-"
 MAX_LINE_CHARACTERS = 110_000_000
 """Room for the largest body that is compared, and the rest of its row."""
 _PIECE = 1 << 20
+_CSV_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 
 Lines = Iterator[str | None]
 """Each with its line ending. `None` stands for one that is past the limit."""
@@ -60,32 +61,22 @@ class Input:
         """In any encoding that a spreadsheet saves in."""
         if self.is_remote:
             return self._remote_lines()
-        import charset_normalizer  # Slow to import.
+        import chardet
 
-        telling = self._telling_bytes()
-        # Other text is next to never valid UTF-8, yet the detector can prefer cp1252 for it.
-        encodings = ["utf_8", "utf_16"] if _is_utf_8(telling) else ["utf_16", "cp1252"]
-        found = charset_normalizer.from_bytes(
-            telling, cp_isolation=encodings, threshold=10, preemptive_behaviour=False
-        ).best()
-        return self._lines(found.encoding if found else "utf_8", MAX_LINE_CHARACTERS)
+        piece = self._first_piece_beyond_ascii()
+        found = chardet.detect(piece, include_encodings=_CSV_ENCODINGS, max_bytes=2 * _PIECE)
+        return self._lines(found["encoding"] or "utf-8", MAX_LINE_CHARACTERS)
 
     def json_lines(self, longest: int = MAX_LINE_CHARACTERS) -> Lines:
         if self.is_remote:
             return self._remote_lines()
         return self._lines(json.detect_encoding(self.start(4)), longest)
 
-    def _telling_bytes(self) -> bytes:
-        """Plain ASCII says nothing of an encoding, so this is the first piece with more in it."""
+    def _first_piece_beyond_ascii(self) -> bytes:
         with self._decompressed() as file:
-            while piece := file.read(_PIECE):
-                if not piece.isascii():
-                    # In each of the encodings, two such bytes end a character.
-                    ending = bytearray(piece[-2:])
-                    while not ending[-2:].isascii() and len(ending) < _PIECE:
-                        ending += file.read(2) or b"  "
-                    return piece[:-2] + ending
-        return b""
+            # To the end of a line, so that no character is cut in two.
+            pieces = iter(lambda: file.read(_PIECE) + file.readline(_PIECE), b"")
+            return next((piece for piece in pieces if not piece.isascii()), b"")
 
     def _lines(self, encoding: str, longest: int) -> Lines:
         if codecs.lookup(encoding).name == "utf-8":
@@ -121,14 +112,6 @@ class Input:
                     f"Cannot read {self.name}: it is cut off or damaged ({type(error).__name__}). "
                     "Check that it is complete."
                 ) from error
-
-
-def _is_utf_8(content: bytes) -> bool:
-    try:
-        content.decode()
-    except UnicodeDecodeError:
-        return False
-    return True
 
 
 def _long_line(first_piece: str, text: IO[str], longest: int) -> str | None:
