@@ -21,6 +21,7 @@ ROUNDING = 1e-6
 _TOKENS_PER_BATCH = 768
 _TEXTS_TOKENISED_AT_ONCE = 512
 _CHARACTERS_PER_TOKEN = 8
+_FEW_LAYERS = 6
 
 
 class Embedder:
@@ -34,6 +35,11 @@ class Embedder:
     @property
     def estimates_in(self) -> Precision:
         return fastest_precision() if self._layout else Precision.FLOAT32
+
+    @property
+    def has_stray_estimates(self) -> bool:
+        """In a deep model, the rare text's estimate is several times as far off as the others."""
+        return self._layout is not None and self._layout.config["num_hidden_layers"] > _FEW_LAYERS
 
     def estimate(self, texts: Sequence[str]) -> Vectors:
         """As `embed`, but in bfloat16 where that is faster."""

@@ -47,9 +47,10 @@ class Entailment:
                 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
                 inference.silence_transformers()
-                tokenizer = AutoTokenizer.from_pretrained(self._files.folder)
                 model = AutoModelForSequenceClassification.from_pretrained(self._files.folder)
-                return tokenizer, inference.prepare(model, self._precision)
+                # In this order, the file's weights are let go before the tokenizer takes its room.
+                model = inference.prepare(model, self._precision)
+                return AutoTokenizer.from_pretrained(self._files.folder), model
 
     def _compute(self, pairs: dict[bytes, tuple[str, str]]) -> dict[bytes, bytes]:
         import torch

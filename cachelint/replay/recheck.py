@@ -17,12 +17,14 @@ from cachelint.replay.cache import Indices
 _FEWEST_WORTH_ESTIMATING = 200
 _TEXTS_TO_MEASURE_THE_ERROR = 32
 _LEAST_SINE = 0.2
+# A sample is likely to miss them. docs/performance.md has the measurements.
+_ROOM_FOR_STRAYS = 3
 
 
 @dataclass(frozen=True)
 class Recheck:
     vector_error: float
-    """The farthest that a sample of the estimates lie from their float32 vectors."""
+    """How far an estimate may lie from its float32 vector, as measured on a sample."""
     exact: Callable[[Indices], Vectors]
     """The float32 vectors for these rows of the estimates."""
     is_first_run: bool = False
@@ -66,4 +68,6 @@ def estimated_vectors(
         vectors[others] = exact(others)
     sample = rows[np.linspace(0, len(rows) - 1, _TEXTS_TO_MEASURE_THE_ERROR, dtype=int)]
     error = np.linalg.norm(vectors[sample] - exact(sample), axis=1).max()
+    if embedder.has_stray_estimates:
+        error *= _ROOM_FOR_STRAYS
     return vectors, Recheck(float(error), exact, is_first_run=len(rows) > len(estimated))
