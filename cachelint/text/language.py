@@ -52,9 +52,9 @@ def languages_of(texts: Sequence[str]) -> list[str]:
     usual = None
     if len(plain) > _MOST_READ_ONE_BY_ONE:
         sample = Counter(map(language_of, plain[:: len(plain) // _SAMPLE_SIZE]))
-        commonest, count = sample.most_common(1)[0]
-        if count + sample[UNKNOWN] * (commonest != UNKNOWN) >= _AGREEING_SHARE * sample.total():
-            usual = commonest
+        of_one_language = max((sample[each] for each in sample if each != UNKNOWN), default=0)
+        if of_one_language + sample[UNKNOWN] >= _AGREEING_SHARE * sample.total():
+            usual = sample.most_common(1)[0][0]
     return [usual if usual and text.isascii() else language_of(text) for text in texts]
 
 

@@ -27,7 +27,7 @@ WHAT_IS_MASKED = (
 
 MAY_HOLD = (
     rf"@|\d[\d\s()./\u2010-\u2013-]{{6}}|PRIVATE KEY|{KEY_PREFIXES}|[A-Z]{{2}}\d\d"
-    rf"|(?i:bearer |basic |pin|cvv|token|{SECRET_WORDS})"
+    rf"|(?i:bearer |basic |(?:pin|cvv|token)[ 是]|{SECRET_WORDS})"
 )
 """A quick pattern for Polars: `find_personal_data` finds nothing in a text that lacks it."""
 
