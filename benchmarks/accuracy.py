@@ -15,7 +15,8 @@ from sklearn.metrics import roc_auc_score
 from cachelint.audit.audit import audit_traffic
 from cachelint.judge import fit
 from cachelint.judge.judge import Judge
-from cachelint.judge.pairs import Pairs, logged_pairs
+from cachelint.judge.pairing import logged_pairs
+from cachelint.judge.pairs import Pairs
 from cachelint.judge.rates import rate_of
 from cachelint.judge.rule import Rule
 from cachelint.judge.settings import AuditSettings

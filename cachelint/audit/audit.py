@@ -16,7 +16,7 @@ from cachelint.audit.breakdowns import (
 from cachelint.audit.findings import Finding, Skipped, chosen_rules, findings_of
 from cachelint.audit.split import Split, split_of
 from cachelint.judge.judge import Judge, Judgement
-from cachelint.judge.pairs import logged_pairs
+from cachelint.judge.pairing import logged_pairs
 from cachelint.judge.rates import Rate, rate_of
 from cachelint.judge.settings import AuditSettings
 from cachelint.log.hit_sample import load_sample

@@ -5,7 +5,7 @@ from typing import Any
 
 from cachelint.errors import NoEvidenceError
 from cachelint.judge.judge import Judge
-from cachelint.judge.pairs import logged_pairs
+from cachelint.judge.pairing import logged_pairs
 from cachelint.judge.rule import Rule, Severity, Topic, all_rules
 from cachelint.judge.settings import AuditSettings
 from cachelint.log.hit_sample import load_around

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable
 from copy import copy
 from functools import cached_property
-from typing import Any
 
 import polars as pl
 
@@ -24,7 +23,6 @@ from cachelint.models.token_window import TokenWindow
 from cachelint.request.canonical import Answer, Request
 from cachelint.text.personal_data import MAY_HOLD, Found, find_personal_data
 
-_DISTINCTIVE_ANSWER_BYTES = 40
 _MARKED_STRICTNESS = 0.75
 
 
@@ -40,41 +38,6 @@ class MissingColumns(Skip):
     def __init__(self, *columns: str) -> None:
         super().__init__(f"log the column {' and '.join(columns)}")
         self.columns = columns
-
-
-def logged_pairs(traffic: Traffic) -> pl.DataFrame:
-    """Each logged hit with its origin or, where that is unknown, another hit of its entry.
-
-    Of an entry's hits at most one kind can be right, so they are compared with the commonest.
-    """
-    rows = traffic.rows
-    sizes = pl.Series(
-        [len(whole_answer(each).encode()) for each in traffic.answers], dtype=pl.UInt32
-    )
-    # A short answer, or one that some miss gave too, may well have been written many times.
-    is_distinctive = (pl.lit(sizes).gather("reply") >= _DISTINCTIVE_ANSWER_BYTES) & ~pl.col(
-        "answer"
-    ).is_in(rows.filter(~pl.col("cache_hit"))["answer"].implode())
-    is_one_entry = pl.col("peer").is_not_null() | is_distinctive
-    hits = rows.filter("selected", "cache_hit").with_columns(
-        repeats=(pl.len() * pl.col("identity").is_not_null()).over("entry", "identity")
-    )
-    commonest = pl.col("row").get(pl.col("repeats").arg_max()).over("entry")
-    return hits.select(
-        hit="row",
-        origin=pl.coalesce("origin", pl.when(is_one_entry).then(commonest)),
-        origin_known=pl.col("origin").is_not_null(),
-        reply=pl.coalesce("reply", pl.lit(rows["reply"]).gather("origin")),
-    )
-
-
-def replayed_pairs(traffic: Traffic, hits: Any, origins: Any) -> pl.DataFrame:
-    """Pairs of rows that a policy would form. A logged hit's answer was never its own."""
-    pairs = pl.DataFrame({"hit": hits, "origin": origins}, {"hit": pl.UInt32, "origin": pl.UInt32})
-    own_reply = traffic.rows.select(pl.when(~pl.col("cache_hit")).then("reply")).to_series()
-    return pairs.with_columns(
-        origin_known=pl.col("origin").is_not_null(), reply=own_reply.gather(pairs["origin"])
-    )
 
 
 class Pairs:

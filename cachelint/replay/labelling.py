@@ -9,7 +9,7 @@ import polars as pl
 from cachelint.audit.comparison.requests import Comparison, compare_logged
 from cachelint.errors import NoEvidenceError
 from cachelint.judge.judge import Judge, Judgement
-from cachelint.judge.pairs import logged_pairs
+from cachelint.judge.pairing import logged_pairs
 from cachelint.judge.rates import Rate, rate_of
 from cachelint.labels.labels import Labels
 from cachelint.labels.sampling import draw

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from cachelint.errors import InputError
 from cachelint.judge.judge import Judge
-from cachelint.judge.pairs import replayed_pairs
+from cachelint.judge.pairing import replayed_pairs
 from cachelint.judge.settings import read_events
 from cachelint.pipeline.checks import Checks
 from cachelint.pipeline.classifier import NO_ANSWER

@@ -5,7 +5,7 @@ from dataclasses import astuple, replace
 import polars as pl
 
 from cachelint.judge.judge import CORRECT, WRONG, Judge
-from cachelint.judge.pairs import logged_pairs
+from cachelint.judge.pairing import logged_pairs
 from cachelint.judge.settings import AuditSettings
 from cachelint.log.keys.linking import KeyedLog, text_bytes
 from cachelint.log.source import LogSource

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from cachelint.judge.pairs import logged_pairs
+from cachelint.judge.pairing import logged_pairs
 from cachelint.log.grouping import Grouping
 from cachelint.log.keys.frames import census_of
 from cachelint.log.keys.linking import (
