@@ -15,7 +15,7 @@ demo: install
 	@$(BIN)/cachelint report $(SAMPLE) --output out/report.html
 
 test: lint browser
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

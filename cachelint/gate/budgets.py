@@ -102,22 +102,27 @@ class Verdicts:
             f"against a budget of {percent(budget)}."
         )
         outcome = self._outcome(rate, budget)
+        cut = len(hits.filter("is_cut", "undecided"))
+        lacks_requests = cut > 0 and (rate.known_mismatched + cut) / rate.hits > budget
         if outcome == Outcome.UNDECIDED and (rate.at_most <= budget or rate.at_least > budget):
             detail += f" The {self.unread:,} rows that were not read could change that. Mend them."
-        elif outcome == Outcome.UNDECIDED:
-            detail += f" {self._what_would_settle(hits, rate, budget)}"
-        share = rate.false_positive_rate
-        return Check(name, outcome, detail, share, budget, is_of_one_group=bool(kind))
-
-    def _what_would_settle(self, hits: pl.DataFrame, rate: Rate, budget: float) -> str:
-        """Nobody can label a request that is not in the log."""
-        cut = len(hits.filter("is_cut", "undecided"))
-        if cut and (rate.known_mismatched + cut) / rate.hits > budget:
-            return (
-                f"{cut:,} cannot be checked, since the log lacks part of their request. "
+        elif outcome == Outcome.UNDECIDED and lacks_requests:
+            detail += (
+                f" {cut:,} cannot be checked, since the log lacks part of their request. "
                 f"{self._coverage.gateway.cut_advice}"
             )
-        return what_would_settle(rate, self.requests, budget)
+        elif outcome == Outcome.UNDECIDED:
+            detail += f" {what_would_settle(rate, self.requests, budget)}"
+        share = rate.false_positive_rate
+        return Check(
+            name,
+            outcome,
+            detail,
+            share,
+            budget,
+            is_of_one_group=bool(kind),
+            lacks_requests=lacks_requests,
+        )
 
     def _outcome(self, rate: Rate, budget: float) -> Outcome:
         """It must hold whether every unread row is a right hit or a wrong one."""

@@ -27,6 +27,8 @@ class Check:
     """Of one model's or one workload's hits."""
     is_asked_for: bool = False
     """By --budget."""
+    lacks_requests: bool = False
+    """So many hits have a cut request that no labels could make it pass."""
 
 
 def worst(checks: Iterable[Check]) -> Outcome:

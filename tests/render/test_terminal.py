@@ -148,6 +148,7 @@ def test_a_rate_says_how_well_it_is_known(counts, figure, words):
         undecided=(pl.col("verdict") == "unsure") | pl.col("basis").is_in(ESTIMATED_BASES),
         sample_weight=pl.lit(None, pl.Float64),
         band=pl.lit(None, pl.Int32),
+        luck=0.0,
         **dict.fromkeys(["leak", "stale", "unfit", "past_budget"], False),
     )
     rate = rate_of(verdicts)

@@ -101,6 +101,8 @@ def _next_step(result: Gate, next_command: NextCommandWithPolicy) -> list[Block]
         return next_blocks("see what other policies would serve", next_command("replay"))
     if result.coverage and (result.coverage.unreadable.rows or result.coverage.left_out.files):
         return next_blocks("see what could not be read", next_command("inspect"))
+    if any(check.lacks_requests for check in result.checks):
+        return next_blocks("see what the log lacks", next_command("inspect"))
     if result.rate.undecided:
         command = next_command("label", policy=result.policy)
         return next_blocks("label a sample of what it serves", command)
