@@ -95,7 +95,7 @@ def labelled_samples() -> None:
     judge, pairs = Judge(traffic, AuditSettings(), MODELS), logged_pairs(traffic)
     keys = Judge(traffic, labelled, MODELS).labels.answer_keys
     fits = keys.gather(pairs["hit"]) == keys.gather(pairs["origin"])
-    verdicts, empty = judge.judge(pairs, logged=True).verdicts, judge.labels
+    verdicts, empty = judge.judge(pairs).verdicts, judge.labels
     intervals = []
     # Neither depends on the labels, and they are nearly all of the work.
     Rule.outcome = once_for_each(Rule.outcome, lambda rule, *_: rule.id)
@@ -104,9 +104,7 @@ def labelled_samples() -> None:
         sample = draw(verdicts, empty, 300, seed)
         sample = sample.with_columns(correct=fits.gather(sample["pair"])).drop("pair", "is_done")
         labels = Labels(pl.concat([no_labels(), sample], how="diagonal"), traffic.rows)
-        intervals.append(
-            rate_of(judge.with_labels(labels).judge(pairs, logged=True).verdicts).interval
-        )
+        intervals.append(rate_of(judge.with_labels(labels).judge(pairs).verdicts).interval)
     widths = pl.Series([high - low for low, high in intervals])
     covered = sum(low <= 1 - fits.mean() <= high for low, high in intervals)
     print(f"300 labels: {covered} of {DRAWS} cover;", widths.describe().rows())

@@ -8,7 +8,7 @@ import polars as pl
 
 from cachelint.audit.breakdowns import (
     DERIVED,
-    Comparison,
+    CachedAndFresh,
     breakdowns,
     cached_and_fresh,
     miss_reasons,
@@ -35,7 +35,7 @@ class Audit:
     """By `select` and `ignore`, which change no verdict."""
     breakdowns: dict[str, dict[str | None, Rate]]
     telling_breakdowns: list[str]
-    comparisons: list[Comparison]
+    comparisons: list[CachedAndFresh]
     miss_reasons: dict[str | None, int]
     unknown_origins: int
     missing_bodies: int
@@ -92,7 +92,8 @@ def audit_traffic(
 ) -> Audit:
     traffic = judge.traffic
     rules = chosen_rules(select, ignore)
-    judgement = judge.judge_with_llm(logged_pairs(traffic), logged=True, explain=True)
+    hits = logged_pairs(traffic)
+    judgement = judge.after_asking_llm(hits).explain(hits)
     pairs = judgement.pairs
     ids = [rule.id for rule in rules]
     findings = findings_of(judgement, chosen_rules())
@@ -118,7 +119,7 @@ def audit_traffic(
                 pairs.hit("request").is_null()
                 | pairs.hit("partial")
                 | pairs.origin("partial").fill_null(False)
-                | pairs.frame["reply"].is_null()
+                | pairs.frame["answer_number"].is_null()
                 | pairs.where_answer(lambda answer: answer.partial)
                 | origin_is_blank
             ).sum()

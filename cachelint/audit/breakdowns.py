@@ -40,7 +40,7 @@ _FEEDBACK_WORDS = {
 
 
 @dataclass(frozen=True)
-class Comparison:
+class CachedAndFresh:
     measure: str
     cached: float | None
     fresh: float | None
@@ -121,7 +121,7 @@ def _banded(
     ).to_series()
 
 
-def cached_and_fresh(traffic: Traffic) -> list[Comparison]:
+def cached_and_fresh(traffic: Traffic) -> list[CachedAndFresh]:
     feedback = pl.col("feedback").str.to_lowercase().replace(_FEEDBACK_WORDS)
     measures = {
         "median latency_ms": ("latency_ms", pl.col("latency_ms").median()),
@@ -132,7 +132,7 @@ def cached_and_fresh(traffic: Traffic) -> list[Comparison]:
     rows = traffic.rows.filter("selected")
     cached, fresh = rows.filter("cache_hit"), rows.filter(~pl.col("cache_hit"))
     return [
-        Comparison(name, cached.select(value).item(), fresh.select(value).item())
+        CachedAndFresh(name, cached.select(value).item(), fresh.select(value).item())
         for name, (field, value) in measures.items()
         if field in traffic.logged
     ]

@@ -68,7 +68,7 @@ def explain(
     pairs = logged_pairs(traffic)
     wanted = pairs["hit"] == rows["row"][0]
     judge = Judge(traffic, settings, models)
-    judgement = judge.judge(pairs, logged=True, explain=True, model_reads=wanted)
+    judgement = judge.explain(pairs.with_columns(for_model=wanted))
     traffic = judge.traffic  # It has the user's corrections to the templates.
     at = wanted.arg_true()[0]
     pair, verdict = pairs.row(at, named=True), judgement.verdicts.row(at, named=True)
@@ -86,7 +86,7 @@ def explain(
         hit=_side(traffic, pair["hit"], settings, models),
         origin=None if pair["origin"] is None else _side(traffic, pair["origin"], settings, models),
         origin_known=pair["origin_known"],
-        answer=None if pair["reply"] is None else traffic.answers[pair["reply"]],
+        answer=None if pair["answer_number"] is None else traffic.answers[pair["answer_number"]],
         verdict={name: verdict[name] for name in ("verdict", "kind", "basis", "cause", "p_wrong")},
         rules=sorted(fired, key=lambda rule: rule.id != verdict["cause"]),
         embedder=settings.embedder if settings.use_model else None,

@@ -39,7 +39,7 @@ def _unflagged_reuses(result: Audit) -> int:
 def _origins_lost_with_a_body(result: Audit) -> int:
     pairs = result.judgement.pairs
     unlinked = ~pairs.frame["origin_known"]
-    names_nothing = pl.col("reply").is_null() & pl.col("response_id").is_null()
+    names_nothing = pl.col("answer_number").is_null() & pl.col("response_id").is_null()
     if len(pairs.traffic.rows.filter(~pl.col("cache_hit"), names_nothing)):
         return int(unlinked.sum())
-    return int((unlinked & pairs.frame["reply"].is_null()).sum())
+    return int((unlinked & pairs.frame["answer_number"].is_null()).sum())

@@ -24,7 +24,7 @@ from cachelint.replay.savings import Costs, Prices, Savings
 
 
 @dataclass(frozen=True)
-class Change:
+class AgainstResult:
     """What `--against` compared."""
 
     new: Policy
@@ -41,7 +41,7 @@ class Gate:
     new_baseline: Baseline | None = None
     """What --update-baseline writes."""
     savings: Savings | None = None
-    change: Change | None = None
+    change: AgainstResult | None = None
     as_replayed: Policy | None = None
     """What --save-policy writes."""
     borrowed_templates: bool = False
@@ -109,7 +109,7 @@ def gate(
         before = serve(against, judge, rows, estimate=True)
         comparison, checks = against_checks(served, before, verdicts.unread, budgets.max_increase)
         checks += [*verdicts.named_budgets(budgets), *verdicts.other_checks(budgets)]
-        change = Change(policy, against, comparison)
+        change = AgainstResult(policy, against, comparison)
     else:
         checks = verdicts.checks(budgets)
     if baseline and compare:

@@ -17,9 +17,7 @@ _P_WRONG_IF_HARMLESS = 0.02
 _MODEL_OVERRULES_BELOW = 0.2
 
 
-def fit_of(
-    pairs: Pairs, label: pl.DataFrame, ruling: RuleResult, model_reads: pl.Series
-) -> pl.DataFrame:
+def fit_of(pairs: Pairs, label: pl.DataFrame, ruling: RuleResult) -> pl.DataFrame:
     """One row a pair, with the columns of `Judgement.verdicts` that are about a mismatch.
 
     `ruling` is what all the rules on mismatches found.
@@ -30,12 +28,12 @@ def fit_of(
     # A sampled pair stands for others, so it is scored like them.
     unsettled = label["label"].is_null() | label["sample_weight"].is_not_null()
     is_reworded = pairs.text_differs & ~_is_retyped(pairs, pairs.text_differs & ~ruling.wrong)
-    to_read = unsettled & comparable & ~ruling.wrong & is_reworded & model_reads
+    to_read = unsettled & comparable & ~ruling.wrong & is_reworded & pairs.frame["for_model"]
     differs_otherwise = pairs.where_different(lambda each: each.turns_moved or each.is_unexplained)
     can_be_correct = is_whole & ~(ruling.unsure | ruling.likely | differs_otherwise)
     same_question = comparable & ~is_reworded & can_be_correct
 
-    table = pairs.frame.drop("reply").with_columns(
+    table = pairs.frame.with_columns(
         *read_with_model(pairs, to_read),
         *label,
         can_be_labelled=unsettled & is_whole,

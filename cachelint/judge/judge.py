@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -13,7 +13,7 @@ from cachelint.judge.evidence.evidence import Evidence
 from cachelint.judge.fit import CORRECT, UNSURE, WRONG, fit_of
 from cachelint.judge.llm_labels import ask_llm
 from cachelint.judge.pairs import Pairs, Skip
-from cachelint.judge.rule import RuleResult, Topic, all_rules
+from cachelint.judge.rule import Rule, RuleResult, Topic, all_rules
 from cachelint.judge.rulings import MISMATCH_TOPICS, Rulings
 from cachelint.judge.settings import AuditSettings
 from cachelint.labels.labels import Labels
@@ -79,19 +79,33 @@ class Judge:
 
         return LanguageModel(url, model, self.models.store, self.settings.max_judge_calls)
 
-    def judge_with_llm(self, frame: pl.DataFrame, **how: Any) -> Judgement:
-        """Like `judge`, after the LLM, if there is one, has labelled a sample of the pairs."""
-        judgement = self.judge(frame, **how)
-        if self.llm is None or judgement.verdicts["sample_weight"].count():
-            return judgement
+    def judge(self, frame: pl.DataFrame) -> Judgement:
+        """The verdicts on `logged_pairs` or `replayed_pairs`."""
+        label = self.labels.of_pairs(frame)
+        deciding = [rule for rule in all_rules() if not rule.explains]
+        all_labelled = not (label["label"].has_nulls() or label["sample_weight"].count())
+        if all_labelled and not self.labels.are_untied:
+            deciding = [rule for rule in deciding if rule.topic not in MISMATCH_TOPICS]
+        return self._by_rules(frame, label, deciding)
+
+    def explain(self, frame: pl.DataFrame) -> Judgement:
+        """The same verdicts, and what every rule finds about why."""
+        return self._by_rules(frame, self.labels.of_pairs(frame), all_rules())
+
+    def after_asking_llm(self, frame: pl.DataFrame) -> "Judge":
+        """A judge that also has the LLM's labels for a sample of these pairs, if there is one."""
+        if self.llm is None:
+            return self
+        judgement = self.judge(frame)
+        if judgement.verdicts["sample_weight"].count():
+            return self
         sample = draw(judgement.verdicts, self.labels, self.settings.max_judge_calls)
         given = list(ask_llm(self.llm, judgement.pairs, sample["pair"]))
         sample = draw(judgement.verdicts, self.labels, len(given)).drop("pair", "is_done")
         answers = pl.DataFrame(
             given, {"correct": pl.Boolean, "labelled_by": pl.String}, orient="row"
         )
-        table = pl.concat([self.labels.table, sample.hstack(answers)], how="diagonal")
-        return self.with_labels(Labels(table, self.traffic.rows)).judge(frame, **how)
+        return self.with_labels(self.labels.with_more(sample.hstack(answers)))
 
     def judge_all(self, frames: Sequence[pl.DataFrame], typical: int = 0) -> list[pl.DataFrame]:
         """The verdicts of several runs, loosest first, judged once where they share pairs.
@@ -102,47 +116,28 @@ class Judge:
             each.with_columns(stratum=pl.lit(at // _RUNS_A_STRATUM + 1, pl.UInt32))
             for at, each in enumerate(reversed(frames))
         ]
-        served = frames[typical].with_columns(stratum=pl.lit(0, pl.UInt32))
-        distinct = pl.concat([served, *strictest_first]).unique(
-            served.columns[:-1], keep="first", maintain_order=True
+        distinct = pl.concat([frames[typical], *strictest_first]).unique(
+            pl.selectors.exclude("stratum"), keep="first", maintain_order=True
         )
-        verdicts = self.judge(distinct.drop("stratum"), strata=distinct["stratum"]).verdicts
+        verdicts = self.judge(distinct).verdicts
         names = ["hit", "origin"]
         return [
             each.select(names).join(verdicts, on=names, maintain_order="left") for each in frames
         ]
 
-    def judge(
-        self,
-        frame: pl.DataFrame,
-        logged: bool = False,
-        explain: bool = False,
-        strata: pl.Series | None = None,
-        model_reads: pl.Series | None = None,
-        trust_llm: bool = True,
-    ) -> Judgement:
-        """Judge `logged_pairs` or `replayed_pairs`. With `explain`, also find out why.
-
-        `model_reads` keeps the model to some of the pairs.
-        """
-        pairs = Pairs(frame, self.traffic, self.settings, self.models, self.evidence, strata)
-        label = self.labels.of_pairs(frame, logged, trust_llm)
-        deciding = [rule for rule in all_rules() if not rule.explains]
-        all_labelled = not (label["label"].has_nulls() or label["sample_weight"].count())
-        if all_labelled and not explain and not self.labels.are_untied:
-            deciding = [rule for rule in deciding if rule.topic not in MISMATCH_TOPICS]
-        rulings = Rulings.of(deciding, pairs)
-
+    def _by_rules(self, frame: pl.DataFrame, label: pl.DataFrame, rules: list[Rule]) -> Judgement:
+        pairs = Pairs(frame, self.traffic, self.settings, self.models, self.evidence)
+        rulings = Rulings.of([rule for rule in rules if not rule.explains], pairs)
         on_mismatch = rulings.on(*MISMATCH_TOPICS)
         self.labels.refuse_if_contradicted(frame, label["label"], on_mismatch.wrong)
-        to_read = ~pairs.none if model_reads is None else model_reads
-        verdicts = fit_of(pairs, label, on_mismatch, to_read)
+        verdicts = fit_of(pairs, label, on_mismatch)
+
         pairs = pairs.with_mismatched(verdicts["fit"] == WRONG)
-        if explain:
-            rulings |= Rulings.of([rule for rule in all_rules() if rule.explains], pairs)
+        if explaining := [rule for rule in rules if rule.explains]:
+            rulings |= Rulings.of(explaining, pairs)
         rulings = rulings.within(pairs.mismatched, verdicts["fit"] == UNSURE)
 
-        answer_unseen = frame["reply"].is_null() & logged
+        answer_unseen = frame["answer_number"].is_null() & frame["logged"]
         verdicts = _with_cause(_with_other_kinds(verdicts, rulings, answer_unseen), rulings)
         return Judgement(verdicts, pairs, rulings.results, rulings.skipped)
 

@@ -9,7 +9,7 @@ from cachelint.models.verifier import CORRECT_BELOW, WRONG_ABOVE
 
 _SEED = 0
 _STRATUM = ("workload", "stratum")
-_CASE = ("number", "reply", "strictness", "open")
+_CASE = ("number", "answer_number", "strictness", "open")
 # A sweep forms many pairs that no cache served. A few of them are enough to draw its curves.
 _SWEEP_DIVISOR = 25
 _FALSE_SHARE_OF_CALLS = 0.2
@@ -24,11 +24,11 @@ def read_with_model(pairs: Pairs, undecided: pl.Series) -> pl.DataFrame:
     table = pl.DataFrame(
         {
             "number": pairs.difference_number,
-            "reply": pairs.frame["reply"],
+            "answer_number": pairs.frame["answer_number"],
             "strictness": pairs.strictness(to_read),
             "open": to_read,
             "workload": pairs.workload,
-            "stratum": pairs.strata,
+            "stratum": pairs.frame["stratum"],
         }
     ).with_row_index("pair")
     chosen = _within_budget(table, pairs.settings.max_model_pairs)

@@ -1,4 +1,12 @@
-"""Which row each hit is compared with."""
+"""Which row each hit is compared with. A frame of pairs has these columns:
+
+- `hit`, `origin`: rows of the log. Unless `origin_known`, the second only stands in for the origin.
+- `answer_number`: the served answer's place in `Traffic.answers`, if it is known.
+- `logged`: the log's own cache served it, and not a replay.
+- `stratum`: 0 for a pair that speaks for what a cache usually serves. A caller numbers any others,
+  such as those of a looser threshold.
+- `for_model`: the model tier may read it.
+"""
 
 from typing import Any
 
@@ -8,6 +16,7 @@ from cachelint.judge.evidence.fresh import whole_answer
 from cachelint.log.traffic import Traffic
 
 _DISTINCTIVE_ANSWER_BYTES = 40
+_ORDINARY = {"stratum": pl.lit(0, pl.UInt32), "for_model": pl.lit(True)}
 
 
 def logged_pairs(traffic: Traffic) -> pl.DataFrame:
@@ -20,7 +29,7 @@ def logged_pairs(traffic: Traffic) -> pl.DataFrame:
         [len(whole_answer(each).encode()) for each in traffic.answers], dtype=pl.UInt32
     )
     # A short answer, or one that some miss gave too, may well have been written many times.
-    is_distinctive = (pl.lit(sizes).gather("reply") >= _DISTINCTIVE_ANSWER_BYTES) & ~pl.col(
+    is_distinctive = (pl.lit(sizes).gather("answer_number") >= _DISTINCTIVE_ANSWER_BYTES) & ~pl.col(
         "answer"
     ).is_in(rows.filter(~pl.col("cache_hit"))["answer"].implode())
     is_one_entry = pl.col("peer").is_not_null() | is_distinctive
@@ -32,14 +41,21 @@ def logged_pairs(traffic: Traffic) -> pl.DataFrame:
         hit="row",
         origin=pl.coalesce("origin", pl.when(is_one_entry).then(commonest)),
         origin_known=pl.col("origin").is_not_null(),
-        reply=pl.coalesce("reply", pl.lit(rows["reply"]).gather("origin")),
+        answer_number=pl.coalesce("answer_number", pl.lit(rows["answer_number"]).gather("origin")),
+        logged=True,
+        **_ORDINARY,
     )
 
 
 def replayed_pairs(traffic: Traffic, hits: Any, origins: Any) -> pl.DataFrame:
     """Pairs of rows that a policy would form. A logged hit's answer was never its own."""
     pairs = pl.DataFrame({"hit": hits, "origin": origins}, {"hit": pl.UInt32, "origin": pl.UInt32})
-    own_reply = traffic.rows.select(pl.when(~pl.col("cache_hit")).then("reply")).to_series()
+    own_answer = traffic.rows.select(
+        pl.when(~pl.col("cache_hit")).then("answer_number")
+    ).to_series()
     return pairs.with_columns(
-        origin_known=pl.col("origin").is_not_null(), reply=own_reply.gather(pairs["origin"])
+        origin_known=pl.col("origin").is_not_null(),
+        answer_number=own_answer.gather(pairs["origin"]),
+        logged=False,
+        **_ORDINARY,
     )

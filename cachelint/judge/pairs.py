@@ -50,15 +50,12 @@ class Pairs:
         settings: AuditSettings,
         models: Models,
         evidence: Evidence,
-        strata: pl.Series | None = None,
     ) -> None:
         self.frame = frame
         self.traffic = traffic
         self.settings = settings
         self.models = models
         self.evidence = evidence
-        self.strata = self.none.cast(pl.UInt32) if strata is None else strata
-        """0 for the pairs that a cache really served. Those of a sweep go by how close they are."""
         self.mismatched = self.none
         """Known only to the rules that explain, which run once the verdicts are in."""
 
@@ -143,7 +140,7 @@ class Pairs:
     @cached_property
     def relation(self) -> pl.Series:
         """A `Relation` for each pair whose requests differ."""
-        served = Counter(self.difference_number.filter(self.strata == 0).drop_nulls())
+        served = Counter(self.difference_number.filter(self.frame["stratum"] == 0).drop_nulls())
         found = pl.Series(relations(self.differences, served), dtype=pl.UInt8)
         return found.gather(self.difference_number).fill_null(Relation.RELATED)
 
@@ -180,20 +177,20 @@ class Pairs:
 
     def served(self, at: int) -> Served:
         """The pair in this place, whose two requests must differ."""
-        difference, reply, app = self._cases[at]
+        difference, answer_number, app = self._cases[at]
         return Served(
             self.differences[difference],
-            None if reply is None else whole_answer(self.traffic.answers[reply]),
+            None if answer_number is None else whole_answer(self.traffic.answers[answer_number]),
             self.evidence.of_app(app),
         )
 
     @cached_property
     def _cases(self) -> list[tuple[int, int | None, int]]:
-        return list(zip(self.difference_number, self.frame["reply"], self.app, strict=True))
+        return list(zip(self.difference_number, self.frame["answer_number"], self.app, strict=True))
 
     def examine(self, test: Callable[[Served], Result], among: pl.Series) -> Results[Result]:
         """Run `test` once for each distinct difference and answer."""
-        columns = [self.difference_number, self.frame["reply"], self.app]
+        columns = [self.difference_number, self.frame["answer_number"], self.app]
         firsts, numbers = distinct_cases(columns, among & self.difference_number.is_not_null())
         return Results([test(self.served(at)) for at in firsts], numbers)
 
@@ -241,7 +238,9 @@ class Pairs:
     def where_answer(
         self, test: Callable[[Answer], object], among: pl.Series | None = None
     ) -> pl.Series:
-        return where_number(self.frame["reply"], among, lambda at: test(self.traffic.answers[at]))
+        return where_number(
+            self.frame["answer_number"], among, lambda at: test(self.traffic.answers[at])
+        )
 
     def where_served(
         self, test: Callable[[Request, Request | None, Answer | None], object], among: pl.Series
@@ -249,20 +248,20 @@ class Pairs:
         """A test on the hit's request, the origin's and the answer together."""
         requests, answers = self.traffic.requests, self.traffic.answers
 
-        def passes(hit: int, origin: int | None, reply: int | None) -> object:
+        def passes(hit: int, origin: int | None, answer_number: int | None) -> object:
             return test(
                 requests[hit],
                 None if origin is None else requests[origin],
-                None if reply is None else answers[reply],
+                None if answer_number is None else answers[answer_number],
             )
 
-        columns = [self._requests["hit"], self._requests["origin"], self.frame["reply"]]
+        columns = [self._requests["hit"], self._requests["origin"], self.frame["answer_number"]]
         return self.where_values(passes, columns, among & columns[0].is_not_null())
 
     def answer_matches(self, pattern: str) -> pl.Series:
         numbers, texts = self._answer_texts
         return (
-            self.frame["reply"]
+            self.frame["answer_number"]
             .is_in(numbers.filter(texts.str.contains(pattern)).implode())
             .fill_null(False)
         )
@@ -302,7 +301,7 @@ class Pairs:
 
     @cached_property
     def _answer_texts(self) -> tuple[pl.Series, pl.Series]:
-        numbers = self.frame["reply"].drop_nulls().unique()
+        numbers = self.frame["answer_number"].drop_nulls().unique()
         return numbers, pl.Series(
             [self.traffic.answers[at].text for at in numbers], dtype=pl.String
         )

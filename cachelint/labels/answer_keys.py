@@ -11,7 +11,9 @@ _MOST_DISTINCT_SHARE = 1 / 3
 def keys_from_fresh_answers(traffic: Traffic) -> pl.DataFrame:
     """Rows for a labels file. A logged hit gets the key of a miss with the same request."""
     broken = pl.Series([each.is_broken for each in traffic.answers], dtype=pl.Boolean)
-    rows = traffic.rows.with_columns(traffic.workloads, broken=broken.gather(traffic.rows["reply"]))
+    rows = traffic.rows.with_columns(
+        traffic.workloads, broken=broken.gather(traffic.rows["answer_number"])
+    )
     fresh = rows.filter(~pl.col("cache_hit"), ~pl.col("broken"), pl.col("identity").is_not_null())
     fresh = fresh.unique(["identity", "answer"]).filter(pl.len().over("identity") == 1)
     answers = pl.col("answer").n_unique().over("workload")

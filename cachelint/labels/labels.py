@@ -12,6 +12,7 @@ from cachelint.request.canonical import digest
 
 BY_LLM = "model-labelled"
 """How `labelled_by` starts when an LLM gave the label."""
+_IS_BY_LLM = pl.col("labelled_by").str.contains(f"(?i)^({BY_LLM}|llm)").fill_null(False)
 
 
 class Labels:
@@ -38,6 +39,11 @@ class Labels:
 
     def with_more(self, more: pl.DataFrame) -> "Labels":
         return Labels(pl.concat([self.table, more], how="diagonal"), self._rows)
+
+    def without_llm_verdicts(self) -> "Labels":
+        """Answer keys stay, whoever gave them."""
+        verdict = pl.col("correct", "sampling_probability")
+        return Labels(self.table.with_columns(pl.when(~_IS_BY_LLM).then(verdict)), self._rows)
 
     @cached_property
     def are_untied(self) -> bool:
@@ -69,18 +75,17 @@ class Labels:
         """A name for this very set of hits. A sample speaks only for the set it was drawn from."""
         return f"hits-{digest(self.named(pairs).sort(PAIR).rows())[:16]}"
 
-    def of_pairs(self, pairs: pl.DataFrame, logged: bool, trust_llm: bool = True) -> pl.DataFrame:
+    def of_pairs(self, pairs: pl.DataFrame) -> pl.DataFrame:
         """For each pair `label` (true where the answer fits), `label_basis` and `sample_weight`."""
-        by_llm = pl.col("labelled_by").str.contains(f"(?i)^({BY_LLM}|llm)").fill_null(False)
+        logged = pairs["logged"].any()
         given = self.table.filter(
-            pl.col("correct").is_not_null() | pl.col("sampling_probability").is_not_null(),
-            ~by_llm | trust_llm,
+            pl.col("correct").is_not_null() | pl.col("sampling_probability").is_not_null()
         )
         named = self.named(pairs)
         given = given.select(
             *PAIR,
             "correct",
-            by_llm=by_llm,
+            by_llm=_IS_BY_LLM,
             weight=pl.when(self._is_sample_of(given, pairs, logged)).then(
                 1 / pl.col("sampling_probability")
             ),

@@ -91,17 +91,17 @@ def read_batches(
         return requests.number(request)
 
     request_numbers = DistinctBodies([*REQUEST_PARTS, "truncated"], read_request, unreadable)
-    reply_numbers = DistinctBodies(
+    answer_numbers = DistinctBodies(
         ANSWER_PARTS, lambda *parts: answers.number(parse_answer(*parts)), unreadable
     )
     frames = [
         batch.drop(ANSWER_PARTS if keep_bodies else _BODIES, strict=False).with_columns(
             request=pl.Series(request_numbers.of(batch), dtype=pl.UInt32),
-            reply=pl.Series(reply_numbers.of(batch), dtype=pl.UInt32),
+            answer_number=pl.Series(answer_numbers.of(batch), dtype=pl.UInt32),
         )
         for batch in batches
     ]
-    del request_numbers, reply_numbers
+    del request_numbers, answer_numbers
     mark_silent_losses(requests.values)
     if not any(frame["selected"].any() for frame in frames):
         return None
@@ -116,9 +116,9 @@ def read_batches(
         .with_columns(
             unflagged=pl.col("cache_hit").is_null(),
             cache_hit=pl.col("cache_hit").fill_null(False),
-            answer=_keys(answers.values).gather(rows["reply"]),
-            answer_is_cut=is_cut.gather(rows["reply"]).fill_null(False),
-            response_id=pl.coalesce("response_id", ids.gather(rows["reply"])),
+            answer=_keys(answers.values).gather(rows["answer_number"]),
+            answer_is_cut=is_cut.gather(rows["answer_number"]).fill_null(False),
+            response_id=pl.coalesce("response_id", ids.gather(rows["answer_number"])),
         )
         .sort(in_time_order, maintain_order=True)
         .with_row_index("row")
@@ -133,7 +133,7 @@ def read_batches(
     is_fresh = ~pl.col("row").is_in(hits_logged_as_misses(rows).implode())
     digests = pl.Series(list(map(_text_digest, requests.values)), dtype=pl.UInt64)
     rows = rows.with_columns(
-        pl.when(is_fresh).then(pl.col("reply", "answer")),
+        pl.when(is_fresh).then(pl.col("answer_number", "answer")),
         text_digest=digests.gather(rows["request"]),
     )
     selected = rows.filter("selected")

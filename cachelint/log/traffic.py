@@ -21,7 +21,7 @@ class Traffic:
     """In time order, numbered by `row`. It has every field but the bodies, and:
 
     - `selected`: false for a miss that is here only as a possible origin.
-    - `request`, `reply`: places in `requests` and `answers`; null where nothing was logged.
+    - `request`, `answer_number`: places in `requests` and `answers`; null where nothing was logged.
     - `request_key`, `answer`, `identity`: hashes of request, answer, and request with scope.
     - `text_digest`: a hash of the request's text, which labels files store.
     - `partial`: the logger cut some of the request.

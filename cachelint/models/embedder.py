@@ -1,4 +1,4 @@
-"""Sentence embeddings. Each distinct token sequence is embedded once in a precision, ever."""
+"""Sentence embeddings. Each distinct token sequence is embedded once in a number format, ever."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,8 +11,8 @@ from cachelint.common.progress import Progress
 from cachelint.models.encoder import Encoder, Tokenised
 from cachelint.models.encoder import Vectors as Vectors
 from cachelint.models.hub import find_model
+from cachelint.models.number_format import NumberFormat, fastest_number_format, key_in
 from cachelint.models.plain_layout import plain_layout
-from cachelint.models.precision import Precision, fastest_precision, key_in
 from cachelint.models.store import Store, store_key
 
 ROUNDING = 1e-6
@@ -33,8 +33,8 @@ class Embedder:
         self._progress = progress
 
     @property
-    def estimates_in(self) -> Precision:
-        return fastest_precision() if self._layout else Precision.FLOAT32
+    def estimates_in(self) -> NumberFormat:
+        return fastest_number_format() if self._layout else NumberFormat.FLOAT32
 
     @property
     def has_stray_estimates(self) -> bool:
@@ -45,37 +45,39 @@ class Embedder:
         """As `embed`, but in bfloat16 where that is faster."""
         return self.embed(texts, self.estimates_in)
 
-    def embed(self, texts: Sequence[str], precision: Precision = Precision.FLOAT32) -> Vectors:
+    def embed(
+        self, texts: Sequence[str], number_format: NumberFormat = NumberFormat.FLOAT32
+    ) -> Vectors:
         """Unit vectors, one row a text. The model is loaded only if one is not in the store."""
-        vectors = self.stored(texts, precision)
+        vectors = self.stored(texts, number_format)
         if new := [text for text in dict.fromkeys(texts) if text not in vectors]:
-            vectors |= self._embed_new(new, precision)
+            vectors |= self._embed_new(new, number_format)
         joined = b"".join([vectors[text] for text in texts])
         return np.frombuffer(joined, np.float32).reshape(len(texts), -1 if texts else 0)
 
-    def stored(self, texts: Sequence[str], precision: Precision) -> dict[str, bytes]:
-        """In the store a text points to its token sequence, and that to a vector a precision."""
+    def stored(self, texts: Sequence[str], number_format: NumberFormat) -> dict[str, bytes]:
+        """In the store a text points to its token sequence, and that to one vector a format."""
         text_of = {self._text_key(text): text for text in texts}
         keys = {
-            text_of[text_key]: key_in(precision, sequence)
+            text_of[text_key]: key_in(number_format, sequence)
             for text_key, sequence in self._store.get(text_of).items()
         }
         vectors = self._store.get(set(keys.values()))
         return {text: vectors[key] for text, key in keys.items() if key in vectors}
 
-    def _embed_new(self, texts: list[str], precision: Precision) -> dict[str, bytes]:
+    def _embed_new(self, texts: list[str], number_format: NumberFormat) -> dict[str, bytes]:
         sequences: dict[bytes, bytes] = {}
         keys: dict[str, bytes] = {}
         examples: dict[bytes, Tokenised] = {}
         for text, seen in self._tokenise(texts):
             sequence = store_key(self._files.revision, b"tokens" + seen.tokens.tobytes())
             sequences[self._text_key(text)] = sequence
-            keys[text] = key_in(precision, sequence)
+            keys[text] = key_in(number_format, sequence)
             examples.setdefault(keys[text], seen)
         self._store.put(sequences)
         vectors = self._store.get(examples)
         missing = {key: each for key, each in examples.items() if key not in vectors}
-        vectors |= self._compute(missing, precision)
+        vectors |= self._compute(missing, number_format)
         return {text: vectors[key] for text, key in keys.items()}
 
     def _text_key(self, text: str) -> bytes:
@@ -114,7 +116,7 @@ class Embedder:
                         yield text, Tokenised(head, tokens)
 
     def _compute(
-        self, examples: dict[bytes, Tokenised], precision: Precision
+        self, examples: dict[bytes, Tokenised], number_format: NumberFormat
     ) -> dict[bytes, bytes]:
         from cachelint.models.inference import batches
 
@@ -123,7 +125,7 @@ class Embedder:
         computed: dict[bytes, bytes] = {}
         with self._progress(f"Embedding {len(keys):,} texts", sum(lengths)) as advance:
             for batch in batches(lengths, _TOKENS_PER_BATCH):
-                vectors = self._encoder.vectors([examples[keys[at]] for at in batch], precision)
+                vectors = self._encoder.vectors([examples[keys[at]] for at in batch], number_format)
                 fresh = {keys[at]: row.tobytes() for at, row in zip(batch, vectors, strict=True)}
                 # Stored batch by batch, so that an interrupted run keeps its work.
                 self._store.put(fresh)

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from cachelint.models.precision import Precision
+from cachelint.models.number_format import NumberFormat
 
 Vectors = NDArray[np.float32]
 Tokens = NDArray[np.int64]
@@ -23,5 +23,5 @@ class Encoder(Protocol):
 
     def tokens(self, texts: list[str]) -> list[Tokens]: ...
 
-    def vectors(self, texts: Sequence[Tokenised], precision: Precision) -> Vectors:
+    def vectors(self, texts: Sequence[Tokenised], number_format: NumberFormat) -> Vectors:
         """Unit vectors, one row a text."""

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from cachelint.common.progress import Progress
 from cachelint.models.hub import find_model
-from cachelint.models.precision import Precision, key_in
+from cachelint.models.number_format import NumberFormat, key_in
 from cachelint.models.store import Store, store_key
 
 OUTCOMES = ("entailment", "neutral", "contradiction")
@@ -19,12 +19,14 @@ _TOKENS_PER_BATCH = 1_024
 
 
 class Entailment:
-    def __init__(self, name: str, store: Store, progress: Progress, precision: Precision) -> None:
+    def __init__(
+        self, name: str, store: Store, progress: Progress, number_format: NumberFormat
+    ) -> None:
         self.name = name
         self._files = find_model(name)
         self._store = store
         self._progress = progress
-        self._precision = precision
+        self._number_format = number_format
 
     def log_probabilities(self, pairs: Sequence[tuple[str, str]]) -> NDArray[np.float32]:
         """For each (premise, hypothesis), one column for each of `OUTCOMES`."""
@@ -36,7 +38,7 @@ class Entailment:
         return np.frombuffer(joined, np.float32).reshape(len(pairs), len(OUTCOMES))
 
     def _key(self, pair: tuple[str, str]) -> bytes:
-        return key_in(self._precision, store_key(self._files.revision, orjson.dumps(pair)))
+        return key_in(self._number_format, store_key(self._files.revision, orjson.dumps(pair)))
 
     @cached_property
     def _model(self) -> tuple[Any, Any]:
@@ -49,7 +51,7 @@ class Entailment:
                 inference.silence_transformers()
                 model = AutoModelForSequenceClassification.from_pretrained(self._files.folder)
                 # In this order, the file's weights are let go before the tokenizer takes its room.
-                model = inference.prepare(model, self._precision)
+                model = inference.prepare(model, self._number_format)
                 return AutoTokenizer.from_pretrained(self._files.folder), model
 
     def _compute(self, pairs: dict[bytes, tuple[str, str]]) -> dict[bytes, bytes]:

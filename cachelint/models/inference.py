@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from cachelint.errors import InputError, first_line
-from cachelint.models.precision import Precision
+from cachelint.models.number_format import NumberFormat
 
 os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
 # oneDNN and torch each keep a compiled routine for up to 1,024 shapes of batch, which takes
@@ -27,34 +27,34 @@ _HAS_ONEDNN = (
 
 
 class _Linear(torch.nn.Module):  # type: ignore[misc]
-    def __init__(self, layer: Any, precision: Precision) -> None:
+    def __init__(self, layer: Any, number_format: NumberFormat) -> None:
         super().__init__()
         bias = torch.zeros(layer.out_features) if layer.bias is None else layer.bias
-        self.forward = linear(layer.weight.detach(), bias.detach(), precision)
+        self.forward = linear(layer.weight.detach(), bias.detach(), number_format)
         # Some architectures look at the weight's type.
         self.weight = layer.weight.detach()[:0].clone()
 
 
-def linear(weight: Any, bias: Any, precision: Precision) -> Callable[[Any], Any]:
-    """A layer's matrix product, in that precision."""
-    number_type = getattr(torch, precision)
+def linear(weight: Any, bias: Any, number_format: NumberFormat) -> Callable[[Any], Any]:
+    """A layer's matrix product, in that number format."""
+    number_type = getattr(torch, number_format)
     weight, bias = weight.to(number_type), bias.to(number_type)
     product = torch.nn.functional.linear
-    if precision is Precision.FLOAT32 and _HAS_ONEDNN:
+    if number_format is NumberFormat.FLOAT32 and _HAS_ONEDNN:
         # Left alone, torch would use MKL, which shuns AVX-512 on AMD processors.
         weight, bias = weight.to_mkldnn(), bias.to_mkldnn()
         return lambda values: product(values.to_mkldnn(), weight, bias).to_dense()
     return lambda values: product(values.to(number_type), weight, bias)
 
 
-def prepare(model: Any, precision: Precision) -> Any:
+def prepare(model: Any, number_format: NumberFormat) -> Any:
     """For a model of the transformers library."""
-    model = model.eval().to(DEVICE, getattr(torch, precision))
-    if precision is Precision.FLOAT32 and _HAS_ONEDNN:
+    model = model.eval().to(DEVICE, getattr(torch, number_format))
+    if number_format is NumberFormat.FLOAT32 and _HAS_ONEDNN:
         for parent in list(model.modules()):
             for name, child in parent.named_children():
                 if type(child) is torch.nn.Linear:
-                    setattr(parent, name, _Linear(child, precision))
+                    setattr(parent, name, _Linear(child, number_format))
     return model
 
 

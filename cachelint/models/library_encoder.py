@@ -10,7 +10,7 @@ import torch
 from cachelint.models.encoder import Tokenised, Tokens, Vectors
 from cachelint.models.hub import first_module
 from cachelint.models.inference import DEVICE, prepare, silence_transformers
-from cachelint.models.precision import Precision
+from cachelint.models.number_format import NumberFormat
 
 
 class LibraryEncoder:
@@ -19,7 +19,7 @@ class LibraryEncoder:
 
         silence_transformers()
         model = SentenceTransformer(str(folder), device="cpu", local_files_only=True)
-        self._model = prepare(model, Precision.FLOAT32)
+        self._model = prepare(model, NumberFormat.FLOAT32)
         _, is_static = first_module(folder)
         self.window: int | None = None if is_static else model.max_seq_length
 
@@ -31,8 +31,8 @@ class LibraryEncoder:
         ids, masks = features["input_ids"].numpy(), features["attention_mask"].numpy()
         return [row[mask == 1] for row, mask in zip(ids, masks, strict=True)]
 
-    def vectors(self, texts: Sequence[Tokenised], precision: Precision) -> Vectors:
-        assert precision is Precision.FLOAT32
+    def vectors(self, texts: Sequence[Tokenised], number_format: NumberFormat) -> Vectors:
+        assert number_format is NumberFormat.FLOAT32
         features = {
             name: value.to(DEVICE) if torch.is_tensor(value) else value
             for name, value in self._features([each.text for each in texts]).items()

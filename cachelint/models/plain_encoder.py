@@ -14,8 +14,8 @@ from torch.nn import functional
 
 from cachelint.models.encoder import Tokenised, Tokens, Vectors
 from cachelint.models.inference import DEVICE, linear
+from cachelint.models.number_format import NumberFormat
 from cachelint.models.plain_layout import PlainLayout
-from cachelint.models.precision import Precision
 
 Tensor = Any
 Step = Callable[[Tensor], Tensor]
@@ -64,12 +64,12 @@ class PlainEncoder:
     def tokens(self, texts: list[str]) -> list[Tokens]:
         return [np.array(each.ids, np.int64) for each in self._tokenizer.encode_batch_fast(texts)]
 
-    def vectors(self, texts: Sequence[Tokenised], precision: Precision) -> Vectors:
+    def vectors(self, texts: Sequence[Tokenised], number_format: NumberFormat) -> Vectors:
         groups = _groups([len(each.tokens) for each in texts])
         with torch.inference_mode():
-            # Only the layers' products are in `precision`, which keeps the error small.
+            # Only the layers' products are in `number_format`, which keeps the error small.
             states = self._first_states([each.tokens for each in texts])
-            for layer in self._layers(precision):
+            for layer in self._layers(number_format):
                 attended = self._attend(layer.query_key_value(states), groups)
                 states = layer.normalise_attention(states.add_(layer.mix_heads(attended)))
                 change = layer.narrow(functional.gelu(layer.widen(states)))
@@ -125,15 +125,15 @@ class PlainEncoder:
         by_head = self._weights["encoder.relative_attention_bias.weight"][bucket].permute(2, 0, 1)
         return by_head[None].float().contiguous()
 
-    def _layers_in(self, precision: Precision) -> list[_Layer]:
+    def _layers_in(self, number_format: NumberFormat) -> list[_Layer]:
         count = self._layout.config["num_hidden_layers"]
-        return [self._layer(f"encoder.layer.{number}", precision) for number in range(count)]
+        return [self._layer(f"encoder.layer.{number}", number_format) for number in range(count)]
 
-    def _layer(self, prefix: str, precision: Precision) -> _Layer:
+    def _layer(self, prefix: str, number_format: NumberFormat) -> _Layer:
         def product(*names: str) -> Step:
             weight = torch.cat([self._weights[f"{prefix}.{name}.weight"] for name in names])
             bias = torch.cat([self._weights[f"{prefix}.{name}.bias"] for name in names])
-            return linear(weight, bias, precision)
+            return linear(weight, bias, number_format)
 
         names = _ATTENTION_NAMES[self._layout.config["model_type"]]
         query, key, value, mix_heads, normalise = (f"attention.{name}" for name in names)

@@ -27,7 +27,7 @@ class RemoteEmbedder:
         self._size = 0
 
     def estimate(self, texts: Sequence[str]) -> Vectors:
-        """An endpoint has only one precision."""
+        """An endpoint has only one number format."""
         return self.embed(texts)
 
     def embed(self, texts: Sequence[str]) -> Vectors:

@@ -44,12 +44,12 @@ class Labelling:
         """Of the pairs that have no label yet. `masked` is for texts that leave the terminal."""
         pairs, traffic = self.judgement.pairs, self._judge.traffic
         waiting = self.waiting["pair"]
-        columns = (pairs.origin("request"), pairs.hit("request"), pairs.frame["reply"])
+        columns = (pairs.origin("request"), pairs.hit("request"), pairs.frame["answer_number"])
         rows = zip(*(each.gather(waiting) for each in columns), strict=True)
         first = len(self.sample) - len(waiting) + 1
-        for at, (origin, hit, reply) in enumerate(rows):
+        for at, (origin, hit, answer_number) in enumerate(rows):
             mask = Masker(traffic.slot_values(origin, hit)).mask if masked else None
-            answer = "" if reply is None else _as_text(traffic.answers[reply])
+            answer = "" if answer_number is None else _as_text(traffic.answers[answer_number])
             yield Question(
                 first + at,
                 self.waiting["request_id"][at],
@@ -81,7 +81,7 @@ class Labelling:
     def _judged_by(self, judge: Judge) -> Judgement:
         if self._policy:
             return independent_verdicts(self._policy, judge, self._pairs, ask_llm=False)
-        return judge.judge(self._pairs, logged=True)
+        return judge.judge(self._pairs)
 
 
 def _as_text(answer: Answer) -> str:

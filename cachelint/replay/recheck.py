@@ -11,7 +11,7 @@ import numpy as np
 
 from cachelint.models.embedder import Embedder, Vectors
 from cachelint.models.models import Models
-from cachelint.models.precision import Precision
+from cachelint.models.number_format import NumberFormat
 from cachelint.replay.cache import Indices
 
 _FEWEST_WORTH_ESTIMATING = 200
@@ -44,11 +44,11 @@ def estimated_vectors(
     texts: Sequence[str], embedder: Embedder, models: Models
 ) -> tuple[Vectors, Recheck | None]:
     """With no `Recheck`, the vectors are all float32."""
-    if embedder.estimates_in is Precision.FLOAT32:
+    if embedder.estimates_in is NumberFormat.FLOAT32:
         return embedder.embed(texts), None
     estimated = set(embedder.stored(texts, embedder.estimates_in))
     unestimated = [text for text in texts if text not in estimated]
-    in_float32_alone = set(embedder.stored(unestimated, Precision.FLOAT32))
+    in_float32_alone = set(embedder.stored(unestimated, NumberFormat.FLOAT32))
     rows = np.flatnonzero([text not in in_float32_alone for text in texts])
     if len(rows) < _FEWEST_WORTH_ESTIMATING:
         return embedder.embed(texts), None

@@ -163,9 +163,12 @@ def independent_verdicts(
     """No policy grades itself, so the model that it consults has no say here."""
     consults = any(each.check in ("verify", "adaptive") for each in policy.variants)
     own = policy.verifier if consults else None
-    judging = judge.judge_with_llm if ask_llm and own != "llm" else judge.judge
-    model_reads = pl.repeat(own != "local", len(pairs), eager=True)
-    return judging(pairs, model_reads=model_reads, trust_llm=own != "llm")
+    pairs = pairs.with_columns(for_model=own != "local")
+    if own == "llm":
+        judge = judge.with_labels(judge.labels.without_llm_verdicts())
+    elif ask_llm:
+        judge = judge.after_asking_llm(pairs)
+    return judge.judge(pairs)
 
 
 def _raw_beside(policy: Policy) -> Policy:

@@ -68,7 +68,7 @@ def _fresh_costs(traffic: Traffic, prices: Prices) -> pl.DataFrame:
         orient="row",
     )
     rows = traffic.rows.select("model", "request_key", "cache_hit", "cost_usd").with_columns(
-        traffic.workloads, *(column.gather(traffic.rows["reply"]) for column in usage)
+        traffic.workloads, *(column.gather(traffic.rows["answer_number"]) for column in usage)
     )
     # A gateway that does not know a model's price logs a cost of 0.
     logged = pl.col("cost_usd")

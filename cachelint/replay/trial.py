@@ -111,7 +111,9 @@ class Trial:
                 [each.is_broken for each in self._judge.traffic.answers], dtype=pl.Boolean
             )
             # A logged hit's answer was never its own.
-            own = broken.gather(self.rows["reply"]).fill_null(False) & ~self.rows["cache_hit"]
+            own = (
+                broken.gather(self.rows["answer_number"]).fill_null(False) & ~self.rows["cache_hit"]
+            )
             storable &= ~own.to_numpy()
         storable &= ~self._ruled_out_by_own_key()
         setup = CacheSetup(
@@ -143,11 +145,13 @@ class Trial:
     def _ruled_out_by_own_key(self) -> NDArray[np.bool_]:
         """Answers that must not be stored. A logged hit's answer was never its own."""
         answers = self._judge.traffic.answers
-        own_replies = self.rows.select(pl.when(~pl.col("cache_hit")).then("reply")).to_series()
+        own_answers = self.rows.select(
+            pl.when(~pl.col("cache_hit")).then("answer_number")
+        ).to_series()
         ruled_out = np.zeros(len(self.keys), np.bool_)
-        for position, (key, reply) in enumerate(zip(self.keys, own_replies, strict=True)):
-            if key and key.checks_answers and reply is not None:
-                ruled_out[position] = key.rules_out(answers[reply])
+        for position, (key, answer_number) in enumerate(zip(self.keys, own_answers, strict=True)):
+            if key and key.checks_answers and answer_number is not None:
+                ruled_out[position] = key.rules_out(answers[answer_number])
         return ruled_out
 
     def _shortcuts(self) -> list[Shortcut]:

@@ -47,14 +47,14 @@ class ExampleText:
 
 
 @dataclass(frozen=True)
-class Example:
+class ExampleHit:
     request_id: str
     origin_id: str | None
     text: ExampleText | None
 
 
 @dataclass(frozen=True)
-class Cause:
+class AppCause:
     rule: Rule | None
     """`None` for the hits that no rule explains."""
     hits: int
@@ -62,13 +62,13 @@ class Cause:
 
 @dataclass(frozen=True)
 class Diagnosis:
-    causes: list[Cause]
+    causes: list[AppCause]
     """They add up to the app's wrong hits. The main one is first."""
     affected: Affected
     entries: list[str]
     """Those that served a wrong hit, the worst first."""
     leaks: pl.DataFrame
-    example: Example
+    example: ExampleHit
     change: MeasuredChange | None
     """`None` where no replayed policy mends the app."""
     is_within_budget: bool
@@ -134,7 +134,7 @@ def _diagnosis(
     causes = causes.sort("exposes", "len", "cause", descending=[True, True, False])
     of_main_cause = wrong.filter(pl.col("cause").eq_missing(causes["cause"][0]))
     return Diagnosis(
-        [Cause(rules.get(name), count) for name, count, _ in causes.iter_rows()],
+        [AppCause(rules.get(name), count) for name, count, _ in causes.iter_rows()],
         affected_by(hits, traffic.logged),
         list(commonest_first(wrong["entry"])),
         leaks_in(hits),
@@ -144,7 +144,7 @@ def _diagnosis(
     )
 
 
-def _example(wrong: pl.DataFrame, traffic: Traffic, include_text: bool) -> Example:
+def _example(wrong: pl.DataFrame, traffic: Traffic, include_text: bool) -> ExampleHit:
     clearest_first = wrong.sort(
         pl.col("origin_id").is_null(), IS_ESTIMATE, -pl.col("p_wrong").fill_null(0), "hit"
     )
@@ -153,6 +153,10 @@ def _example(wrong: pl.DataFrame, traffic: Traffic, include_text: bool) -> Examp
     text = None
     if include_text and None not in (cached, new):
         mask = Masker(traffic.slot_values(cached, new)).mask
-        answer = "" if hit["reply"] is None else whole_answer(traffic.answers[hit["reply"]])
+        answer = (
+            ""
+            if hit["answer_number"] is None
+            else whole_answer(traffic.answers[hit["answer_number"]])
+        )
         text = ExampleText(compare_logged(traffic, cached, new, mask), mask(answer))
-    return Example(hit["request_id"], hit["origin_id"], text)
+    return ExampleHit(hit["request_id"], hit["origin_id"], text)

@@ -99,7 +99,7 @@ class Changes:
         guards: dict[str, Any] = {}
         if _PERSONAL_CAUSES.intersection(causes) and rows["user"].count():
             guards["scope"] = list(dict.fromkeys([*traffic.scope, "user"]))
-        if any(traffic.answers[at].is_broken for at in rows["reply"].drop_nulls().unique()):
+        if any(traffic.answers[at].is_broken for at in rows["answer_number"].drop_nulls().unique()):
             guards["store_unfit"] = False
         if "no-cache-ignored" in causes:
             guards["honour_bypass"] = True

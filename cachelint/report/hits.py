@@ -72,7 +72,7 @@ def hits_of(judgement: Judgement) -> pl.DataFrame:
         origin_id=of_origin(pairs.origin("request_id")),
         origin_tenant=pairs.origin("tenant"),
         origin_request=pairs.origin("request"),
-        reply=pairs.frame["reply"],
+        answer_number=pairs.frame["answer_number"],
     )
 
 

@@ -115,8 +115,7 @@ def _verdicts(traffic: Traffic, sample: pl.DataFrame) -> pl.DataFrame:
         return _VERDICTS.to_frame()
     judge = Judge(traffic, AuditSettings(use_model=False), Models(use_cache=False))
     # Hits that were picked for their entry must not pass for what is usual in their workload.
-    strata = (~pairs["for_share"]).cast(pl.UInt32)
-    judgement = judge.judge(pairs.drop("row", "for_share"), logged=True, strata=strata)
+    judgement = judge.judge(pairs.with_columns(stratum=(~pl.col("for_share")).cast(pl.UInt32)))
     verdicts = judgement.verdicts
     parsed = compared_as_judged(traffic)[pairs["hit"]]
     # With no answers logged, that the request is the origin's is all that can be shown.

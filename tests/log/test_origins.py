@@ -29,7 +29,7 @@ def test_a_request_logged_twice_is_not_its_own_origin(verdicts, write, flag, ear
     log = [origin, *copies, *hits]
     assert verdicts(log) == {"wrong": 9}
     rows = load_traffic(open_log(write(log))).rows
-    assert rows.filter(cache_hit=False)["reply"].count() == 1
+    assert rows.filter(cache_hit=False)["answer_number"].count() == 1
 
 
 def test_rows_named_after_their_response_are_still_linked(verdicts):

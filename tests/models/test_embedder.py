@@ -12,8 +12,8 @@ from cachelint.common.progress import silent
 from cachelint.models.embedder import Embedder
 from cachelint.models.hub import find_model
 from cachelint.models.models import Models
+from cachelint.models.number_format import NumberFormat
 from cachelint.models.plain_layout import plain_layout
-from cachelint.models.precision import Precision
 from cachelint.models.store import Store
 from tests.support.logs import SMALL_MODEL, UNRELATED, collapsed_log
 
@@ -69,11 +69,11 @@ def test_every_setting_of_a_model_counts(tmp_path, file, changes, is_plain):
 
 def test_the_store_keeps_precisions_apart(tmp_path):
     embedder = Embedder(SMALL_MODEL, Store(tmp_path / "results.sqlite"), silent)
-    estimates = embedder.embed(UNRELATED, Precision.BFLOAT16)
-    assert embedder.stored(UNRELATED, Precision.FLOAT32) == {}
+    estimates = embedder.embed(UNRELATED, NumberFormat.BFLOAT16)
+    assert embedder.stored(UNRELATED, NumberFormat.FLOAT32) == {}
     errors = np.linalg.norm(embedder.embed(UNRELATED) - estimates, axis=1)
     assert 1e-4 < errors.min() <= errors.max() < 0.02
-    assert (embedder.embed(UNRELATED, Precision.BFLOAT16) == estimates).all()
+    assert (embedder.embed(UNRELATED, NumberFormat.BFLOAT16) == estimates).all()
 
 
 def test_a_token_sequence_is_embedded_once_and_kept_without_its_text(tmp_path):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from cachelint.models.models import Models
-from cachelint.models.precision import Precision
+from cachelint.models.number_format import NumberFormat
 from cachelint.replay.cache import MISS, Cache, CacheSetup
 from cachelint.replay.recheck import estimated_vectors
 from cachelint.replay.simulator import Lookups, simulate
@@ -24,7 +24,9 @@ SIZE = len(TEXTS)
 
 @pytest.fixture
 def models(monkeypatch, tmp_path):
-    monkeypatch.setattr("cachelint.models.embedder.fastest_precision", lambda: Precision.BFLOAT16)
+    monkeypatch.setattr(
+        "cachelint.models.embedder.fastest_number_format", lambda: NumberFormat.BFLOAT16
+    )
     monkeypatch.setenv("CACHELINT_CACHE_DIR", str(tmp_path))
     return Models()
 
@@ -40,7 +42,7 @@ def test_decisions_are_those_of_float32(models):
     estimates, recheck = estimated_vectors(TEXTS, embedder, models)
     rechecked = Lookups(np.zeros(SIZE, int), np.arange(SIZE), estimates, recheck)
     assert set(decisions(rechecked, 0.9)) != {MISS}
-    assert len(embedder.stored(TEXTS, Precision.FLOAT32)) < SIZE / 2
+    assert len(embedder.stored(TEXTS, NumberFormat.FLOAT32)) < SIZE / 2
 
     unchecked = replace(rechecked, recheck=None)
     exact = replace(unchecked, vectors=embedder.embed(TEXTS))
@@ -55,4 +57,4 @@ def test_nothing_is_estimated_that_the_store_holds_in_float32(models):
     exact = embedder.embed(TEXTS)
     vectors, recheck = estimated_vectors(TEXTS, embedder, models)
     assert recheck is None and (vectors == exact).all()
-    assert embedder.stored(TEXTS, Precision.BFLOAT16) == {}
+    assert embedder.stored(TEXTS, NumberFormat.BFLOAT16) == {}

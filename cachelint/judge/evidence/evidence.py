@@ -6,7 +6,12 @@ import polars as pl
 
 from cachelint.judge.evidence.documents import DocumentEvidence
 from cachelint.judge.evidence.figures import FigureEvidence
-from cachelint.judge.evidence.fresh import FEWEST_TO_LEARN_FROM, Example, FreshAnswers, whole_answer
+from cachelint.judge.evidence.fresh import (
+    FEWEST_TO_LEARN_FROM,
+    FreshAnswer,
+    FreshAnswers,
+    whole_answer,
+)
 from cachelint.judge.evidence.people import Call, People
 from cachelint.judge.evidence.predictions import AnswerPredictor
 from cachelint.judge.evidence.slots import SlotEvidence
@@ -34,7 +39,7 @@ class WorkloadEvidence:
         traffic = self._traffic
         misses = (
             self._rows.filter(~pl.col("cache_hit"), ~pl.col("unflagged"))
-            .drop_nulls("reply")
+            .drop_nulls("answer_number")
             .unique("request_key", keep="first", maintain_order=True)
             # By hash, so that a sample favours no time, and the order of the rows changes nothing.
             .sort("request_key")
@@ -42,9 +47,9 @@ class WorkloadEvidence:
         )
         return FreshAnswers(
             [
-                Example(traffic.requests[at], traffic.extractions[at], whole_answer(answer))
-                for at, reply in misses.select("request", "reply").iter_rows()
-                if not (answer := traffic.answers[reply]).is_broken
+                FreshAnswer(traffic.requests[at], traffic.extractions[at], whole_answer(answer))
+                for at, answer_number in misses.select("request", "answer_number").iter_rows()
+                if not (answer := traffic.answers[answer_number]).is_broken
             ]
         )
 
@@ -126,7 +131,7 @@ class Evidence:
 
     @cached_property
     def _rows(self) -> pl.DataFrame:
-        names = ("request", "request_key", "reply", "cache_hit", "unflagged", "user")
+        names = ("request", "request_key", "answer_number", "cache_hit", "unflagged", "user")
         return self._traffic.rows.select(names)
 
     @cached_property

@@ -34,7 +34,7 @@ def values_of(request: Request) -> set[str]:
 
 
 @dataclass(frozen=True)
-class Example:
+class FreshAnswer:
     request: Request
     parts: Extraction
     answer: str
@@ -47,7 +47,7 @@ class Example:
 class FreshAnswers:
     """One example for each distinct request that missed."""
 
-    def __init__(self, examples: list[Example]) -> None:
+    def __init__(self, examples: list[FreshAnswer]) -> None:
         self.examples = examples
 
     @property

@@ -5,7 +5,7 @@ from zlib import crc32
 from cachelint.log.clickhouse.sql import QueryBuilder
 from cachelint.log.keys.draw import Draw
 from cachelint.log.keys.plan import Hashed, KeyPlan
-from cachelint.log.keys.span import Span
+from cachelint.log.keys.span import Delimiters
 
 # The columns of queries/stored_keys.sql.
 _STORED_KEY = {"request_body": "cachelint_request_key", "response_body": "cachelint_answer_key"}
@@ -58,7 +58,7 @@ def _hash(query: QueryBuilder, hashed: Hashed) -> str:
     return f"{value} * (substring({body}, 1, {longest + 1}) NOT IN {blanks})"
 
 
-def _within(query: QueryBuilder, body: str, span: Span) -> str:
+def _within(query: QueryBuilder, body: str, span: Delimiters) -> str:
     rest = f"substring({body}, greatest(position({body}, {query.bind(span.start, 'String')}), 1))"
     if not span.end:
         return rest

@@ -10,7 +10,7 @@ from cachelint.errors import InputError
 from cachelint.log.grouping import Grouping
 from cachelint.log.keys.draw import HASH_RANGE, Draw
 from cachelint.log.keys.plan import Hashed, KeyPlan
-from cachelint.log.keys.span import Span
+from cachelint.log.keys.span import Delimiters
 from cachelint.log.schema.casts import DTYPES
 from cachelint.log.schema.fields import FIELDS
 
@@ -200,7 +200,7 @@ def _hash(hashed: Hashed) -> pl.Expr:
     return pl.when(body.is_not_null() & ~is_blank.fill_null(False)).then(text.hash())
 
 
-def _within(body: pl.Expr, span: Span) -> pl.Expr:
+def _within(body: pl.Expr, span: Delimiters) -> pl.Expr:
     rest = body.str.splitn(span.start, 2).struct[1]
     if not span.end:
         return rest

@@ -11,7 +11,7 @@ from typing import Any
 import orjson
 import polars as pl
 
-from cachelint.log.keys.span import Span, common_span
+from cachelint.log.keys.span import Delimiters, common_span
 from cachelint.log.schema.fields import NO_BODIES, REQUEST_PARTS, TOOL_CALL_PARTS
 from cachelint.request.parse import PastLimit, parse_answer, parse_request
 
@@ -32,7 +32,7 @@ class Hashed:
     """Hashed beside the main ones. Alone, they are too little to tell two bodies apart."""
     blanks: tuple[str, ...] = NO_BODIES
     """What the logger writes where it keeps no body."""
-    span: Span | None = None
+    span: Delimiters | None = None
     """Where the one main key's value is, if that is all that is hashed. It spares the parsing."""
 
 

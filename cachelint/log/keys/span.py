@@ -10,7 +10,7 @@ import orjson
 _NEXT_KEY = re.compile(r'\s*,\s*"(?:[^"\\]|\\.)*"\s*:')
 
 
-class Span(NamedTuple):
+class Delimiters(NamedTuple):
     """What follows the first `start`, up to `end` if that then occurs exactly once.
 
     Both hold a bare quote, which no JSON string can. So no text of an answer can move them.
@@ -21,7 +21,7 @@ class Span(NamedTuple):
     """Empty if the value is the last."""
 
 
-def common_span(bodies: Sequence[str], key: str) -> Span | None:
+def common_span(bodies: Sequence[str], key: str) -> Delimiters | None:
     """`None` unless one logger seems to have written all of these, and in one way."""
     has_escapes = any("\\u" in body for body in bodies)
     if has_escapes and not all(body.isascii() for body in bodies):
@@ -30,7 +30,7 @@ def common_span(bodies: Sequence[str], key: str) -> Span | None:
     return spans.pop() if len(spans) == 1 else None
 
 
-def _span_in(body: str, key: str) -> Span | None:
+def _span_in(body: str, key: str) -> Delimiters | None:
     start = re.search(rf"{re.escape(json.dumps(key))}\s*:\s*", body)
     if start is None:
         return None
@@ -43,4 +43,4 @@ def _span_in(body: str, key: str) -> Span | None:
     next_key = _NEXT_KEY.match(body, after)
     if next_key and body.count(next_key[0], start.end()) > 1:
         return None
-    return Span(start[0], next_key[0] if next_key else "")
+    return Delimiters(start[0], next_key[0] if next_key else "")

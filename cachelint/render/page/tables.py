@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from cachelint.audit.breakdowns import Comparison
+from cachelint.audit.breakdowns import CachedAndFresh
 from cachelint.common.percentages import NOTHING, percent
 from cachelint.judge.rates import Rate
 from cachelint.render.view import Tone
@@ -145,7 +145,7 @@ def rules_table(judged: Judged) -> PageTable:
     )
 
 
-def comparisons_table(comparisons: Sequence[Comparison]) -> PageTable:
+def comparisons_table(comparisons: Sequence[CachedAndFresh]) -> PageTable:
     def cell(value: float | None) -> Cell:
         size = abs(value or 0)
         decimals = 0 if size >= 10 else 3 if size >= 0.1 else 6

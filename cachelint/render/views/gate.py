@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 from cachelint.gate.against import shared_functions
 from cachelint.gate.check import Check, Outcome
 from cachelint.gate.comparison import PolicyHits
-from cachelint.gate.gate import Change, Gate
+from cachelint.gate.gate import AgainstResult, Gate
 from cachelint.pipeline.policy import Policy
 from cachelint.render.escape import printable
 from cachelint.render.rates import rate_keys
@@ -176,7 +176,7 @@ def _described(policy: Policy) -> str:
     return f"{policy.name}{threshold}, with {policy.embedder}"
 
 
-def _change_keys(change: Change) -> dict[str, Any]:
+def _change_keys(change: AgainstResult) -> dict[str, Any]:
     def side_keys(policy: Policy, side: PolicyHits) -> dict[str, Any]:
         return {
             "policy": policy.name,
