@@ -82,32 +82,49 @@ def hits_logged_as_misses(rows: pl.DataFrame) -> pl.Series:
 
 def _by_link(hits: pl.DataFrame, misses: pl.DataFrame, has_links: bool) -> pl.DataFrame:
     """A hit's `link` is its logged origin id or, without one, the response id that it reuses."""
+    hits = hits.with_columns(link=pl.coalesce("origin_id", "response_id"))
     names = ("response_id", "request_id") if has_links else ("response_id",)
     writes = pl.concat(
         misses.select("turn", "identity", writer="row", written_answer="whole_answer", link=name)
         for name in names
-    ).sort("turn")
-    written = writes.group_by("link").agg(
-        first_writer=pl.col("writer").first(),
-        first_answer=pl.col("written_answer").first(),
-        writers=pl.col("identity").n_unique(),
+    ).join(hits, on="link", how="semi")
+    hits = hits.join(_writers(hits, writes), on="row", how="left", maintain_order="left")
+
+    unwritten = hits.filter(pl.col("link").is_not_null(), pl.col("writer").is_null())
+    reused = (pl.len().over("link") > 1) & (pl.col("answer").n_unique().over("link") == 1)
+    unwritten = unwritten.select(
+        "row",
+        out_of_reach=pl.col("origin_id").is_not_null() | reused,
+        first_hit=pl.col("row").min().over("link"),
+    )
+    got_its_answer = (pl.col("whole_answer") == pl.col("written_answer")).fill_null(True)
+    return hits.join(unwritten, on="row", how="left", maintain_order="left").with_columns(
+        pl.col("out_of_reach").fill_null(False),
+        linked_origin=pl.when("names_one_request", got_its_answer).then("writer"),
+    )
+
+
+def _writers(hits: pl.DataFrame, writes: pl.DataFrame) -> pl.DataFrame:
+    """For each hit whose link some miss has, the `writer` of its entry and the `written_answer`."""
+    hits = hits.select("row", "turn", "link")
+    is_rewritten = writes["link"].is_duplicated()
+    once = writes.filter(~is_rewritten).with_columns(names_one_request=True)
+    # An id that several different misses carry, as mocks and some proxies write, names none.
+    again = (
+        writes.filter(is_rewritten)
+        .with_columns(names_one_request=pl.col("identity").n_unique().over("link") == 1)
+        .sort("turn")
     )
     # An entry that is written again may keep its id, so the latest write is the one that counts.
-    hits = hits.with_columns(link=pl.coalesce("origin_id", "response_id")).join_asof(
-        writes.drop("identity").drop_nulls("link"), on="turn", by="link", check_sortedness=False
+    # With clocks that differ, a hit can seem to come before any, and then the first does.
+    is_first = pl.col("link").is_first_distinct()
+    again = again.with_columns(turn=pl.when(is_first).then(0).otherwise("turn")).sort("turn")
+    of_rewritten = hits.join(again, on="link", how="semi", maintain_order="left").join_asof(
+        again, on="turn", by="link", check_sortedness=False
     )
-    # With clocks that differ, a hit can seem to come before any.
-    stored = pl.when(pl.col("writer").is_null()).then("first_answer").otherwise("written_answer")
-    unwritten = pl.col("link").is_not_null() & pl.col("writers").is_null()
-    reused = (pl.len().over("link") > 1) & (pl.col("answer").n_unique().over("link") == 1)
-    got_its_answer = (pl.col("whole_answer") == stored).fill_null(True)
-    return hits.join(written, on="link", how="left", maintain_order="left").with_columns(
-        # An id that several different misses carry, as mocks and some proxies write, names none.
-        linked_origin=pl.when(pl.col("writers") == 1, got_its_answer).then(
-            pl.coalesce("writer", "first_writer")
-        ),
-        out_of_reach=unwritten & (pl.col("origin_id").is_not_null() | reused),
-        first_hit=pl.col("row").min().over("link"),
+    return pl.concat(
+        found.select("row", "writer", "written_answer", "names_one_request")
+        for found in (hits.join(once, on="link"), of_rewritten)
     )
 
 

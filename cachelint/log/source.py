@@ -61,7 +61,8 @@ class NoHits(NoEvidenceError):
 class LogSource(ABC):
     """A source need only give `_batches` and `time_range`.
 
-    One with an engine of its own can have it do `size`, `census`, `keys` and `rows_with_id`.
+    One with an engine of its own can have it do `size`, `census`, `keys`, `examples` and
+    `rows_with_id`.
     """
 
     max_keyed_rows = 1_000_000
@@ -111,6 +112,15 @@ class LogSource(ABC):
         extra = [name for name in names if name not in FIELDS]
         columns = [name if name in FIELDS else self.column_name(name) for name in names]
         return rows_with_id_in(partial(self._narrowed, extra), any_id, columns)
+
+    def examples(self, ids: Collection[str]) -> pl.DataFrame:
+        """Rows of `batches` with these ids. No more than there are ids, which may repeat."""
+        found: list[pl.DataFrame] = []
+        for batch in self._batches(self.scope, ids):
+            found.append(batch)
+            if sum(map(len, found)) >= len(ids):
+                break
+        return pl.concat(found).head(len(ids))
 
     def _narrowed(self, extra: Sequence[str], narrow: Narrow) -> Iterator[pl.DataFrame]:
         return (narrow(batch.lazy()).collect() for batch in self._batches(extra, None))

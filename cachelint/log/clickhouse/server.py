@@ -6,7 +6,7 @@ import math
 import os
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from os import PathLike
@@ -36,6 +36,7 @@ _SECONDS_OF_SILENCE = 300
 _HTTP_PORT_OF_NATIVE = {9000: 8123, 9440: 8443}
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 _STEPS = 100
+_LEAST_BYTES_A_FRAME = 8_000_000
 
 # The client logs each retry; its final error says all that a user needs.
 logging.getLogger("clickhouse_connect").addHandler(logging.NullHandler())
@@ -90,7 +91,7 @@ class Server:
             raw = self._client.raw_stream(sql, parameters, settings, fmt="ArrowStream")
             with _Watched(raw) as watched:
                 try:
-                    yield from map(_as_frame, pyarrow.ipc.open_stream(watched))
+                    yield from map(_as_frame, _joined(pyarrow.ipc.open_stream(watched)))
                 except Exception as error:
                     raise BrokenReply(f"{watched.tail.decode(errors='replace')} {error}") from None
                 # Arrow takes a stream that stops between two batches for a whole one.
@@ -176,15 +177,28 @@ class Server:
             raise InputError(explain(self.name, error)) from None
 
 
-def _as_frame(batch: pyarrow.RecordBatch) -> pl.DataFrame:
+def _joined(batches: Iterable[pyarrow.RecordBatch]) -> Iterator[pyarrow.Table]:
+    """A filter can leave one row in each of the server's blocks, and every frame has a cost."""
+    waiting, size = [], 0
+    for batch in batches:
+        waiting.append(batch)
+        size += batch.get_total_buffer_size()
+        if size >= _LEAST_BYTES_A_FRAME:
+            yield pyarrow.Table.from_batches(waiting).combine_chunks()
+            waiting, size = [], 0
+    if waiting:
+        yield pyarrow.Table.from_batches(waiting).combine_chunks()
+
+
+def _as_frame(table: pyarrow.Table) -> pl.DataFrame:
     columns = []
-    for column in batch.columns:
+    for column in table.columns:
         try:
             column.validate(full=True)
         except pyarrow.ArrowInvalid:
             column = column.cast(pyarrow.binary())
         columns.append(column)
-    return pl.DataFrame(pyarrow.record_batch(columns, batch.schema.names))
+    return pl.DataFrame(pyarrow.table(columns, table.column_names))
 
 
 class _Watched(io.RawIOBase):

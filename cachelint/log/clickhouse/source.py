@@ -100,6 +100,9 @@ class ClickHouseSource(LogSource):
             (pl.selectors.string() - pl.selectors.by_name("group", "request_id")).replace("", None),
         )
 
+    def examples(self, ids: Collection[str]) -> pl.DataFrame:
+        return pl.concat(self._stream((), _checksums(ids), most=len(ids)))
+
     def rows_with_id(self, any_id: str, names: Sequence[str]) -> pl.DataFrame:
         query = self._query()
         bare, quoted = (query.bind(text, "String") for text in (any_id, f'"{any_id}"'))
@@ -131,13 +134,13 @@ class ClickHouseSource(LogSource):
             yield from self._stream(extra)
             return
         wanted = pl.Series(list(only_ids), dtype=pl.String).implode()
-        checksums = iter({crc32(name.encode()) for name in only_ids})
+        checksums = iter(_checksums(only_ids))
         while chunk := list(islice(checksums, _IDS_A_QUERY)):
             for batch in self._stream(extra, chunk):
                 yield batch.filter(pl.col("request_id").is_in(wanted))
 
     def _stream(
-        self, extra: Sequence[str], checksums: Sequence[int] = ()
+        self, extra: Sequence[str], checksums: Collection[int] = (), most: int | None = None
     ) -> Iterator[pl.DataFrame]:
         query = self._query()
         wanted = {
@@ -148,6 +151,8 @@ class ClickHouseSource(LogSource):
         if checksums:
             place = list(wanted).index("request_id")
             sql = f"SELECT * FROM ({sql}) WHERE CRC32(log_{place}) IN {list(checksums)}"
+        if most is not None:
+            sql += f" LIMIT {most}"
         kinds: dict[str, Kind] = FIELDS | {"selected": "flag"}
         for frame in self._server.stream(sql, query.parameters):
             frame.columns = list(wanted)
@@ -211,6 +216,11 @@ class ClickHouseSource(LogSource):
                 where = f'a cell of "{self.columns.of_field[name][0].written}"'
                 looks_like = "03/04/2026" if has_unsettled_dates else ""
                 self.unreadable.add(complaint(where, looks_like, FIELDS[name]), count)
+
+
+def _checksums(ids: Collection[str]) -> set[int]:
+    """They go into a query in the place of the ids, which can be of any length."""
+    return {crc32(name.encode()) for name in ids}
 
 
 def _without_epoch(frame: pl.DataFrame) -> pl.DataFrame:

@@ -17,6 +17,7 @@ from cachelint.log.databases.database import Database
 from cachelint.log.databases.table import LogTable
 from cachelint.log.files.frame_fields import FrameFields
 from cachelint.log.files.frame_source import FrameSource
+from cachelint.log.files.places import PLACE, numbered
 from cachelint.log.files.rows import Rows, columns_read
 from cachelint.log.files.spool import spooled
 from cachelint.log.schema.columns import Columns
@@ -68,13 +69,10 @@ class DatabaseSource(FrameSource):
         first, last = times.select(first=time.min(), last=time.max()).collect().row(0)
         return first, last
 
-    def _as_fields(
-        self, extra: Sequence[str], only_ids: Collection[str] | None = None
-    ) -> pl.LazyFrame:
+    def _make_readable(self, extra: Sequence[str]) -> None:
         if more := set(self._columns_behind(extra)) - self._wanted:
             self._wanted |= more
             self._copy = None
-        return super()._as_fields(extra, only_ids)
 
     def _in_window(self) -> sql.Select[Any]:
         query = self._table.select(self._wanted)
@@ -99,8 +97,9 @@ class DatabaseSource(FrameSource):
                 yield from filter(None, (choice.column, choice.keys_column))
 
     def _first_rows(self) -> pl.LazyFrame:
-        return self._fetched(self._table.select(self._table.column_names).limit(SAMPLE_ROWS))
+        query = self._table.select(self._table.column_names).limit(SAMPLE_ROWS)
+        return self._fetched(query).drop(PLACE)
 
     def _fetched(self, query: sql.Select[Any]) -> pl.LazyFrame:
         no_rows = pl.LazyFrame(schema=dict.fromkeys(query.selected_columns.keys(), pl.String))
-        return pl.concat([no_rows, *spooled(self._database.records(query))])
+        return pl.concat(numbered([no_rows, *spooled(self._database.records(query))]))

@@ -6,6 +6,7 @@ import orjson
 import polars as pl
 import polars.selectors as cs
 
+from cachelint.log.files.places import PLACE
 from cachelint.log.schema.casts import DTYPES, as_text, cast
 from cachelint.log.schema.columns import Columns
 from cachelint.log.schema.fields import FIELDS, NO_BODIES, Kind
@@ -34,7 +35,7 @@ class FrameFields:
     def field(self, field: str) -> pl.Expr:
         logged = [self.named(field)] if field in self._columns else []
         if field == "request_id":
-            logged.append(pl.format("row-{}", (pl.col(LOCATOR) + 1).cast(pl.String).str.zfill(9)))
+            logged.append(pl.format("row-{}", (pl.col(PLACE) + 1).cast(pl.String).str.zfill(9)))
         return (pl.coalesce(logged) if logged else pl.lit(None, DTYPES[FIELDS[field]])).alias(field)
 
     def named(self, name: str) -> pl.Expr:
@@ -96,10 +97,6 @@ class FrameFields:
             return column.cast(texts)
         # One cell that is no list would fail them all.
         return pl.when(column.str.contains(_LIST_OF_TEXTS)).then(column).str.json_decode(texts)
-
-
-LOCATOR = "cachelint:row"
-"""A row's place in its files."""
 
 
 def _member(value: pl.Expr, dtype: pl.DataType, step: str | int) -> tuple[pl.Expr, pl.DataType]:

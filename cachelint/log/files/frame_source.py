@@ -7,7 +7,7 @@ from datetime import datetime
 import polars as pl
 
 from cachelint.log.files.errors import reading
-from cachelint.log.files.frame_fields import LOCATOR
+from cachelint.log.files.places import PLACE
 from cachelint.log.files.rows import Rows
 from cachelint.log.keys.frames import Narrow
 from cachelint.log.source import LogSource, Size
@@ -31,16 +31,24 @@ class FrameSource(LogSource):
         self, extra: Sequence[str], only_ids: Collection[str] | None
     ) -> Iterator[pl.DataFrame]:
         with reading(self.name):
-            rows = self._as_fields(extra, only_ids)
-            if only_ids is not None:
-                # Adding nothing copies a text. Otherwise it would keep its whole page in memory.
-                rows = rows.with_columns(pl.col(pl.String) + "")
+            self._make_readable(extra)
+            if only_ids is None:
+                rows = self._as_fields(self._in_reach(), extra)
+            else:
+                rows = self._at_places(self._places_of(only_ids), extra)
             yield from rows.collect_batches(chunk_size=BATCH_ROWS)
+
+    def examples(self, ids: Collection[str]) -> pl.DataFrame:
+        with reading(self.name):
+            places = self._places_of(ids).head(len(ids))
+            return self._at_places(places, ()).collect(engine="streaming")
 
     def _narrowed(self, extra: Sequence[str], narrow: Narrow) -> Iterator[pl.DataFrame]:
         """As one query, so that Polars reads only the columns that are used."""
         with reading(self.name):
-            yield from narrow(self._as_fields(extra)).collect_batches(chunk_size=_NARROW_BATCH_ROWS)
+            self._make_readable(extra)
+            rows = narrow(self._as_fields(self._in_reach(), extra))
+            yield from rows.collect_batches(chunk_size=_NARROW_BATCH_ROWS)
 
     def time_range(self) -> tuple[datetime | None, datetime | None]:
         time = self.rows.fields.field("timestamp")
@@ -50,9 +58,10 @@ class FrameSource(LogSource):
             )
         return first, last
 
-    def _as_fields(
-        self, extra: Sequence[str], only_ids: Collection[str] | None = None
-    ) -> pl.LazyFrame:
+    def _make_readable(self, extra: Sequence[str]) -> None:
+        """For a source whose `rows` have only the columns that were asked for."""
+
+    def _as_fields(self, rows: pl.LazyFrame, extra: Sequence[str]) -> pl.LazyFrame:
         columns = {
             field: self.rows.fields.field(field) for field in ("request_id", *self.columns.of_field)
         }
@@ -61,17 +70,18 @@ class FrameSource(LogSource):
             for name in extra
             if name not in self.columns
         }
-        rows = self._in_reach() if only_ids is None else self._rows_named(only_ids)
         return rows.select(**columns, selected=self._selected())
 
-    def _rows_named(self, ids: Collection[str]) -> pl.LazyFrame:
-        """Their places are found first, so that Polars can skip the bodies before and after."""
-        named = self._in_reach().filter(self.rows.fields.field("request_id").is_in(list(ids)))
-        places = named.select(LOCATOR).collect(engine="streaming").to_series()
-        if places.is_empty():
-            return named.clear()
-        stretch = self.rows.scan.slice(places[0], places[-1] - places[0] + 1)
-        return stretch.filter(pl.col(LOCATOR).is_in(places.implode()))
+    def _places_of(self, ids: Collection[str]) -> pl.LazyFrame:
+        is_named = self.rows.fields.field("request_id").is_in(list(ids))
+        return self._in_reach().filter(is_named).select(PLACE)
+
+    def _at_places(self, query: pl.LazyFrame, extra: Sequence[str]) -> pl.LazyFrame:
+        """The places are found first, so that Polars can skip the bodies between them."""
+        places = query.collect(engine="streaming").to_series()
+        rows = self.rows.scan.filter(pl.col(PLACE).is_in(places.implode()))
+        # Adding nothing copies a text. Otherwise it would keep its whole page in memory.
+        return self._as_fields(rows, extra).with_columns(pl.col(pl.String) + "")
 
     def _in_reach(self) -> pl.LazyFrame:
         """The selected rows, and every miss that may be an origin of one."""

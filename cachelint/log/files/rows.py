@@ -8,7 +8,8 @@ import polars as pl
 from cachelint.errors import InputError
 from cachelint.log.coverage import LeftOut
 from cachelint.log.files.errors import reading
-from cachelint.log.files.frame_fields import LOCATOR, FrameFields
+from cachelint.log.files.frame_fields import FrameFields
+from cachelint.log.files.places import PLACE
 from cachelint.log.schema.casts import complaint
 from cachelint.log.schema.columns import Columns
 from cachelint.log.schema.fields import FIELDS, words_of
@@ -32,7 +33,7 @@ _REASONS = {
 
 
 class Rows:
-    """`scan` has every row, numbered by `LOCATOR`. `usable` has those that are requests.
+    """`scan` has every row, numbered by `PLACE`. `usable` has those that are requests.
 
     Both have the log's own columns, and `fields` gives the expressions that read them. The other
     rows are counted in `unreadable` and `left_out`.
@@ -45,7 +46,7 @@ class Rows:
         self.columns = columns
         self.unreadable = unreadable
         self.left_out = left_out
-        self.scan = scan.with_row_index(LOCATOR)
+        self.scan = scan
         with reading(self.name):
             self.fields = FrameFields(scan.collect_schema(), columns)
             self.fields.settle_order_of_dates(scan)
@@ -54,13 +55,13 @@ class Rows:
     def _usable_rows(self) -> pl.LazyFrame:
         """Without old versions, deleted and failed rows, and those that cannot be read."""
         rows = self._facts()
-        places = rows[LOCATOR]
+        places = rows[PLACE]
         for fact, reason in _REASONS.items():
             if count := int(rows[fact].sum()):
                 self.left_out.rows[reason] = count
                 rows = rows.filter(~pl.col(fact))
         rows = self._without_unreadable(rows)
-        self._count_strays(rows.filter("is_void")[LOCATOR])
+        self._count_strays(rows.filter("is_void")[PLACE])
         rows = rows.filter(~pl.col("is_void"))
         for field in _OPTIONAL:
             if count := int(rows[field].sum()):
@@ -69,8 +70,8 @@ class Rows:
             raise nothing_readable(self.name, self.unreadable)
         if len(rows) == len(places):
             return self.scan
-        unusable = places.filter(~places.is_in(rows[LOCATOR].implode()))
-        return self.scan.filter(~pl.col(LOCATOR).is_in(unusable.implode()))
+        unusable = places.filter(~places.is_in(rows[PLACE].implode()))
+        return self.scan.filter(~pl.col(PLACE).is_in(unusable.implode()))
 
     def _facts(self) -> pl.DataFrame:
         """What decides whether a row can be used. A field's column marks its unreadable cells."""
@@ -78,7 +79,7 @@ class Rows:
         hit = fields.field("cache_hit")
         keys = {f"key{at}": _column(name) for at, name in enumerate(columns.row_key)}
         rows = self.scan.select(
-            LOCATOR,
+            PLACE,
             *(fields.unreadable(field).alias(field) for field in _ESSENTIAL),
             *(fields.unreadable(field).is_not_null().alias(field) for field in _OPTIONAL),
             **keys,
@@ -94,11 +95,11 @@ class Rows:
             return rows.with_columns(is_older=False)
         # Deleted versions take part too, or the row that they replaced would come back.
         has_key = pl.col(list(keys)[-1]).cast(pl.String).fill_null("") != ""
-        newest_first = (pl.col("version").cast(pl.Float64, strict=False), "version", LOCATOR)
+        newest_first = (pl.col("version").cast(pl.Float64, strict=False), "version", PLACE)
         return (
             rows.sort(newest_first, descending=True, nulls_last=True)
             .with_columns(is_older=has_key & ~pl.struct(list(keys)).is_first_distinct())
-            .sort(LOCATOR)
+            .sort(PLACE)
         )
 
     def _other_hit_column(self) -> pl.Expr:
@@ -111,12 +112,12 @@ class Rows:
 
     def _without_unreadable(self, rows: pl.DataFrame) -> pl.DataFrame:
         for field in _ESSENTIAL:
-            if len(bad := rows.select(LOCATOR, field).drop_nulls()):
+            if len(bad := rows.select(PLACE, field).drop_nulls()):
                 at, text = bad.row(0)
                 where = f'row {at + 1:,}: "{self.columns.of_field[field][0].written}"'
                 self.unreadable.add(complaint(where, text, FIELDS[field]), len(bad))
                 rows = rows.filter(pl.col(field).is_null())
-        if len(bad := rows.select(LOCATOR, "other_hit_column").drop_nulls()):
+        if len(bad := rows.select(PLACE, "other_hit_column").drop_nulls()):
             at, other = bad.row(0)
             usual = self.columns.of_field["cache_hit"][0].written
             self.unreadable.add(
@@ -129,10 +130,10 @@ class Rows:
     def _count_strays(self, void: pl.Series) -> None:
         """An empty row is nothing. One with other content may be a request that was mangled."""
         if len(void):
-            rows = self.scan.filter(pl.col(LOCATOR).is_in(void.implode())).collect()
+            rows = self.scan.filter(pl.col(PLACE).is_in(void.implode())).collect()
             texts = pl.selectors.string().str.strip_chars().replace("", None)
-            has_content = pl.any_horizontal(pl.exclude(LOCATOR).is_not_null())
-            if len(strays := rows.with_columns(texts).filter(has_content)[LOCATOR]):
+            has_content = pl.any_horizontal(pl.exclude(PLACE).is_not_null())
+            if len(strays := rows.with_columns(texts).filter(has_content)[PLACE]):
                 self.unreadable.add(
                     f"row {strays[0] + 1:,} has no model, time or hit flag", len(strays)
                 )

@@ -8,6 +8,7 @@ from cachelint.log.files.errors import reading
 from cachelint.log.files.find_files import find_files
 from cachelint.log.files.frame_source import FrameSource
 from cachelint.log.files.inputs import STANDARD_INPUT, Input, open_inputs, standard_input
+from cachelint.log.files.places import PLACE
 from cachelint.log.files.rows import Rows, nothing_readable
 from cachelint.log.files.tables import scan_tables
 from cachelint.log.schema.columns import Columns
@@ -32,12 +33,14 @@ class FileSource(FrameSource):
             # They hold open the copies of pipes.
             self._inputs = self._opened(patterns, headers, left_out)
             scan = scan_tables(self._inputs, headers, unreadable, may_be_cut=True)
-            present = scan.collect_schema().names()
+            as_logged = scan.drop(PLACE, strict=False)
+            present = as_logged.collect_schema().names()
         if unreadable.rows and not present:
             raise nothing_readable(name, unreadable)
         if not present:
             raise NoEvidenceError(f"{name} is empty, so nothing was checked.")
-        super().__init__(name, Columns(name, present, mapping, gateway, lambda: scan), selection)
+        columns = Columns(name, present, mapping, gateway, lambda: as_logged)
+        super().__init__(name, columns, selection)
         self.unreadable, self.left_out = unreadable, left_out
         self._rows = Rows(scan, self.columns, unreadable, left_out)
 

@@ -16,6 +16,7 @@ from cachelint.log.files.formats import Format, format_of
 from cachelint.log.files.formats import format_by_name as format_by_name
 from cachelint.log.files.inputs import Input, open_inputs
 from cachelint.log.files.json_rows import json_records
+from cachelint.log.files.places import PLACE, numbered
 from cachelint.log.files.spool import Record, spooled
 from cachelint.log.schema.casts import as_text, cast, complaint
 from cachelint.log.schema.fields import Kind, plain_name
@@ -30,6 +31,7 @@ def read_table(
     unreadable = Unreadable()
     with reading(str(path)):
         frame = scan_tables(open_inputs([path]), kinds, unreadable, may_be_cut=False).collect()
+        frame = frame.drop(PLACE, strict=False)
     if unreadable.rows:
         raise InputError(f"{unreadable.first_reason}. Correct it.")
     present: dict[str, str] = {}
@@ -72,8 +74,12 @@ def _checked(path: Path, cells: pl.Series, name: str, kind: Kind) -> pl.Series:
 def scan_tables(
     files: Sequence[Input], headers: Collection[str], unreadable: Unreadable, may_be_cut: bool
 ) -> pl.LazyFrame:
-    """`headers` are the names by which to know the header line of a CSV file."""
+    """`headers` are the names by which to know the header line of a CSV file.
+
+    Each row has its `PLACE`.
+    """
     scans: list[pl.LazyFrame] = []
+    partitions: dict[int, Record] = {}
     formats = [(file, format_of(file, headers) or "csv") for file in files]
     csv_headers: list[pl.LazyFrame] = []
 
@@ -90,12 +96,17 @@ def scan_tables(
 
     for is_parquet, group in groupby(formats, lambda each: each[1] == "parquet"):
         if is_parquet:
-            scans += [_scan_parquet(file) for file, _ in group]
+            for file, _ in group:
+                partitions[len(scans)] = _partition(file)
+                scans.append(_scan_parquet(file))
         else:
             # Text often comes as one file a request, so those are read in one go.
             scans += spooled(record for each in group for record in records_in(*each))
+    scans = [
+        _with_partition(scan, partitions.get(at, {})) for at, scan in enumerate(numbered(scans))
+    ]
     # A column that no row reaches is still one of its file's.
-    scans = [*csv_headers, *scans]
+    scans = [*numbered(csv_headers), *scans]
     return _with_one_spelling(_stacked(scans)) if scans else pl.LazyFrame()
 
 
@@ -111,10 +122,17 @@ def _partition(file: Input) -> Record:
 def _scan_parquet(file: Input) -> pl.LazyFrame:
     with reading(file.name):
         scan = file.scan_parquet()
-        names = scan.collect_schema().names()
+        # A broken file fails here, under its own name. Asked itself, the scan would be resolved,
+        # and Polars would no longer number its rows as it reads them.
+        scan.clone().collect_schema()
+    return scan
+
+
+def _with_partition(scan: pl.LazyFrame, partition: Record) -> pl.LazyFrame:
+    names = scan.collect_schema().names()
     return scan.with_columns(
         pl.lit(value, pl.String).alias(name)
-        for name, value in _partition(file).items()
+        for name, value in partition.items()
         if name not in names
     )
 

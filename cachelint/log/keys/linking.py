@@ -90,12 +90,7 @@ def text_bytes(rows: pl.DataFrame) -> int:
 def _examples(source: LogSource, census: pl.DataFrame) -> pl.DataFrame:
     largest = census.sort("hits", "group", descending=True).head(_GROUPS_LOOKED_AT)
     ids = pl.concat([largest["some_hits"], largest["some_misses"]]).explode().drop_nulls()
-    found: list[pl.DataFrame] = []
-    for batch in source.batches(only_ids=set(ids)):
-        found.append(batch.head(len(ids)))
-        if sum(map(len, found)) >= len(ids):  # Ids need not be unique.
-            break
-    return pl.concat(found)
+    return source.examples(ids.to_list())
 
 
 def _linked(keys: pl.DataFrame, source: LogSource) -> pl.DataFrame:
