@@ -157,6 +157,14 @@ def test_a_spreadsheets_encodings(encoding, questions):
     assert questions_in("log.csv") == questions
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_without_its_mark_is_named_as_the_cause(encoding, cli):
+    Path("log.csv").write_bytes(two_questions("Hello", "café").encode(encoding))
+    result = cli("diversity", "log.csv")
+    assert result.code == 2
+    assert "UTF-16 without a byte-order mark" in result.err
+
+
 def test_an_encoding_that_shows_only_late_in_the_file():
     Path("log.csv").write_bytes(two_questions("word " * 300_000, "Zürich").encode("cp1252"))
     assert questions_in("log.csv")[1] == "Zürich"

@@ -44,6 +44,11 @@ def read_csv(
         )
     at = known.index(max(known))
     header = top[at] or ""
+    if "\0" in header:
+        raise InputError(
+            f"{file.name} has NUL bytes in its header line, as UTF-16 without a byte-order mark "
+            "does. Save it as UTF-8, or as UTF-16 with the mark."
+        )
     delimiter = max(_DELIMITERS, key=header.count)
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
     cells = next(csv.reader([header], delimiter=delimiter, skipinitialspace=True))
