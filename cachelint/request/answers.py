@@ -7,6 +7,7 @@ from cachelint.request.content import as_list, is_thought, pruned, text_of
 from cachelint.request.embedded_json import dump_json
 from cachelint.request.endings import NO_END, REFUSAL, odd_ending
 from cachelint.request.failures import is_error_object
+from cachelint.request.status_codes import failed_status, failure_beside_an_answer
 from cachelint.request.tool_calls import read_tool_call
 from cachelint.request.usage import token_counts
 
@@ -36,6 +37,8 @@ def read_answer(body: Any) -> Answer | None:
         return Answer((), error=dump_json(feedback), response_id=_id(body))
     if is_error_object(body) or (body.get("error") and body.get("object") == "response"):
         return Answer((), error=dump_json(body.get("error") or body), response_id=_id(body))
+    if (status := failed_status(body)) and status.is_certain:
+        return Answer((), error=dump_json(status.fields), response_id=_id(body))
     if _has_no_choices(body):
         return Answer((), response_id=_id(body))
     return _from_other_envelope(body)
@@ -101,7 +104,7 @@ def _choices_in_list(items: list[Any]) -> list[Any]:
 def _from_choices(body: dict[str, Any], choices: list[Any]) -> Answer | None:
     texts: list[str] = []
     content = _Content()
-    error = body.get("error")
+    error = body.get("error") or failure_beside_an_answer(body)
     ending = _stated_ending(body)
     for choice in choices:
         if not isinstance(choice, dict) or ("delta" in choice and not choice.get("message")):

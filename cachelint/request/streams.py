@@ -11,6 +11,7 @@ from cachelint.request.canonical import Answer
 from cachelint.request.content import as_list, value_at
 from cachelint.request.embedded_json import dump_json
 from cachelint.request.endings import NO_END, REFUSAL, odd_ending
+from cachelint.request.status_codes import failure_beside_an_answer
 from cachelint.request.tool_calls import spell_tool_call
 from cachelint.request.usage import token_counts
 
@@ -73,7 +74,7 @@ def _error_in(event: dict[str, Any]) -> Any:
     # Bedrock names the event after its exception.
     is_exception = any(name.endswith("Exception") and event[name] for name in event)
     is_error = event.get("type") in ("error", "response.failed") or event.get("object") == "error"
-    return event if is_error or is_exception else None
+    return event if is_error or is_exception else failure_beside_an_answer(event)
 
 
 def _text(*candidates: Any) -> str:

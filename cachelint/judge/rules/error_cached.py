@@ -15,8 +15,21 @@ from cachelint.request.failures import (
     reads_as_a_failure,
 )
 from cachelint.request.output_format import output_format
+from cachelint.request.status_codes import failed_status
 
 _LONGEST_NOTE = 300
+_LONGEST_STATUS = 2_000
+_MESSAGE_KEY = re.compile(r'(?:msg|message|text|desc|description|info)"', re.IGNORECASE)
+_ABOUT_LABELS = re.compile(
+    r"classif|label|categor|severity|level|enum|one of|one word|pick|choose", re.IGNORECASE
+)
+_ERROR_IN_A_LIST = re.compile(
+    r"""(?:\w["'`]?(?:, ?(?:or )?| or | ?[|/] ?)|[:(\[] ?)["'`]?error["'`]?"""
+    r"(?:, ?\S+(?:,| or )| or | ?[|/])"  # With more choices after it.
+    r"""|\w["'`]?(?:, ?(?:or )?| or | ?[|/] ?)["'`]?error["'`]?(?:[.)\]\n]|\Z)"""  # The last one.
+    r"""|^ *[-*] ["'`]?error["'`]?(?::|$)""",
+    re.IGNORECASE | re.MULTILINE,
+)
 _ABOUT_ERRORS = re.compile(r"error|exception|traceback|\b[45]\d\d\b|raise|throw", re.IGNORECASE)
 _ABOUT_CODE = re.compile(r"```|\b(?:prints?|outputs?|terminal|console|interpreter)\b", re.I)
 _ABOUT_FAILING = re.compile(
@@ -76,8 +89,26 @@ def _is_a_note(text: str) -> bool:
     return isinstance(value, dict) and may_be_a_servers_note(value)
 
 
+def _has_a_failed_status(text: str) -> bool:
+    is_short_json = text.startswith("{") and len(text) <= _LONGEST_STATUS
+    value = load(text) if is_short_json and _MESSAGE_KEY.search(text) else None
+    return isinstance(value, dict) and failed_status(value) is not None
+
+
+def _is_an_offered_label(answer: Answer, request: Request) -> bool:
+    """The word `error` alone, from a classifier that was given it as a choice."""
+    label = answer.text.strip()
+    if label.lower() != "error":
+        return False
+    choices = request.prompt_text + dump_json(output_format(request.settings).schema)
+    if not _ABOUT_LABELS.search(choices):
+        return False
+    # An app's own failure would hardly have the very capitals of the list.
+    return any(label in found[0] for found in _ERROR_IN_A_LIST.finditer(choices))
+
+
 def _has_signs_of_failure(answer: Answer) -> bool:
-    checks = (hints_at_a_failure, reads_as_a_notice, is_web_page, _is_a_note)
+    checks = (hints_at_a_failure, reads_as_a_notice, is_web_page, _is_a_note, _has_a_failed_status)
     return any(has_sign(answer.text) for has_sign in checks)
 
 
@@ -90,7 +121,9 @@ def _is_doubtful(hit: Request, origin: Request | None, answer: Answer | None) ->
         return False
     if is_web_page(answer.text):
         return not _ABOUT_PAGES.search(hit.prompt_text)
-    if _asked_for_such_text(hit) or _is_about_errors(hit):
+    if _has_a_failed_status(answer.text) and not _asks_for_json(hit):
+        return True
+    if _asked_for_such_text(hit) or _is_about_errors(hit) or _is_an_offered_label(answer, hit):
         return False
     if hints_at_a_failure(answer.text):
         return True
