@@ -9,6 +9,7 @@ import polars as pl
 from xxhash import xxh3_64_intdigest
 
 from cachelint.errors import NoEvidenceError
+from cachelint.log.answer_losses import with_losses_that_answers_show
 from cachelint.log.bodies import DistinctBodies
 from cachelint.log.origins import hits_logged_as_misses, link_origins
 from cachelint.log.schema.casts import DTYPES
@@ -25,7 +26,7 @@ from cachelint.log.unlogged_parts import completed, without_optional_parts
 from cachelint.log.unreadable import Unreadable
 from cachelint.request.canonical import Answer, Request, key_of
 from cachelint.request.parse import parse_answer, parse_request
-from cachelint.request.wholeness import mark_silent_losses
+from cachelint.request.silent_losses import mark_silent_losses
 
 Parsed = TypeVar("Parsed")
 _BODIES = (*REQUEST_PARTS, *ANSWER_PARTS)
@@ -136,6 +137,7 @@ def read_batches(
         pl.when(is_fresh).then(pl.col("reply", "answer")),
         text_digest=digests.gather(rows["request"]),
     )
+    rows = with_losses_that_answers_show(rows, requests.values, answers.values)
     selected = rows.filter("selected")
     unreadable.saw_cut(int((selected["partial"] | selected["answer_is_cut"]).sum()))
     return Traffic(

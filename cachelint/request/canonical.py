@@ -77,6 +77,14 @@ class Request:
         return key_of([[each.with_text(each.sent_text) for each in self.messages], self.settings])
 
     @property
+    def has_stored_prompt(self) -> bool:
+        """It names a prompt that the provider keeps, whose text and tools no log shows."""
+        is_named = any(
+            each.role == "system" and each.sent_text.startswith('{"id":') for each in self.messages
+        )
+        return is_named or ":prompt/" in str(self.settings.get("model"))
+
+    @property
     def system_text(self) -> str:
         return " ".join(message.text for message in self.messages if message.role == "system")
 

@@ -6,6 +6,7 @@ Their wording varies without end, so a mark is known by its form where that is e
 import re
 
 _LONGEST_PLACEHOLDER = 200
+_LONGEST_STAND_IN = 120
 _MOST_WORDS = 8
 _REMOVED = (
     r"(?:truncat|redact|omit|remov|filter|mask|scrub|strip|suppress|elid|sanitis|sanitiz|encrypt"
@@ -77,6 +78,14 @@ _CLOSING_REMARK = re.compile(
     rf"|\btruncated{_ELLIPSIS}\Z|[\[<(]\d+ ?(?:/|of) ?{_AMOUNT}[\]>)]\Z",
     re.IGNORECASE,
 )
+# A logger cuts a text anywhere, and has no reason to stop just where a sentence speaks of a mark.
+_QUOTED_MARK = re.compile(
+    r"""(?:(?<=[a-z] )(["'`“])\[truncated\]["'`”]"""
+    r"|\b(?:says?|shows?|see|seeing|prints?|ends? (?:with|in)|word|marker) \[truncated\]"
+    r"|\b(?:does|is) \[truncated\](?= (?:mean|appear|show|stand for)))(?=\?|,? [a-z])",
+    re.IGNORECASE,
+)
+_LONGEST_QUESTION_ON_A_MARK = 200
 _NOTE_ENDS = (*"])>}】*_=-~/#…", "...", "truncated")
 _LONGEST_END = 90
 _CIPHERTEXT = re.compile(r"(?=\D*+\d)(?=[^A-Z]*+[A-Z])(?=[^a-z]*+[a-z])[A-Za-z0-9+/=_:-]{64,}")
@@ -108,6 +117,8 @@ def has_cut_mark(text: str) -> bool:
     has_word = "ncated" in text or "dacted" in text or "CATED" in text or "DACTED" in text
     if not (has_note or has_word):
         return False
+    if has_word and len(text) <= _LONGEST_QUESTION_ON_A_MARK and text.endswith("?"):
+        text = _QUOTED_MARK.sub("", text)
     return bool(
         _CUT_END.search(text[-_LONGEST_END:].rstrip())
         or (has_word and _CUT_WORD.search(text))
@@ -136,7 +147,12 @@ def is_ciphertext(text: str) -> bool:
     return _CIPHERTEXT.fullmatch(text) is not None
 
 
-def is_spoken(text: str) -> bool:
+def may_be_a_stand_in(text: str) -> bool:
+    """A short phrase that a logger could have written, if the rest of the log says so."""
+    return len(text) <= _LONGEST_STAND_IN and "？" not in text and not _is_spoken(text)
+
+
+def _is_spoken(text: str) -> bool:
     """A question, or a sentence with "I" or "you", is a person's and no logger's."""
     return _SPOKEN.search(text) is not None
 
@@ -155,7 +171,7 @@ def _tells_of_removal(text: str) -> bool:
     """`REDACTED`, `redacted-by-proxy`, `Request body omitted`."""
     if text.count(" ") >= _MOST_WORDS or text.startswith(('{"', '["', "[{")):
         return False
-    if is_spoken(text) or not (found := _REMOVAL_WORD.search(text)):
+    if _is_spoken(text) or not (found := _REMOVAL_WORD.search(text)):
         return False
     if found[0] == text.strip(" .*_#-"):
         return text.isupper() or found[0].lower() in ("redacted", "truncated", "omitted")

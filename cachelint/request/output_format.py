@@ -28,6 +28,7 @@ _TOOL_HOLDERS = (
     *("function", "custom", "toolSpec", "tools"),
     *("functionDeclarations", "function_declarations"),
 )
+_TOOL_LISTS = ("tools", "functions", "toolconfig", "mcp_servers")
 _TOOL_SCHEMAS = (
     ("parameters",),
     ("input_schema",),
@@ -62,6 +63,13 @@ def output_format(settings: dict[str, Any]) -> OutputFormat:
     )
     offered = [settings.get("tools"), settings.get("functions"), settings.get("toolConfig")]
     return OutputFormat(is_json, schema, dict(_tools(offered)), *_tool_choice(settings))
+
+
+def offers_tools(settings: dict[str, Any]) -> bool:
+    """In any spelling, also one whose tools cannot be read."""
+    if isinstance(extra := settings.get("extra_body"), dict):
+        settings = extra | settings
+    return any(name.lower().endswith(_TOOL_LISTS) for name in settings)
 
 
 def _tools(tools: Any) -> Iterator[tuple[str, Any]]:

@@ -1,13 +1,13 @@
 """Whether a request was logged whole. Only then can it be called the same as another."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
 from cachelint.request.canonical import Message, Request
 from cachelint.request.embedded_json import dump_json, split_json
-from cachelint.request.marks import has_cut_mark, is_placeholder, is_removal_note, is_spoken
+from cachelint.request.marks import has_cut_mark, is_placeholder, is_removal_note
 from cachelint.request.settings import HARMLESS_FIELDS
 
 _LOST_BYTES = re.compile(r"\ufffd|\\u[fF]{3}[dD]")
@@ -29,10 +29,6 @@ _NOT_QUESTION_KEYS = (HARMLESS_FIELDS - {"user"}) | {
     *("tools", "functions", "toolConfig", "response_format", "stop", "headers"),
     *("error", "reason", "note", "warning"),
 }
-
-_SHORTEST_LIMIT = 100
-_LONGEST_STAND_IN = 120
-_CLOSING_MARKS = tuple(".?!\"'`)]}>\n。？！”")
 
 
 def holds_nothing(request: Request) -> bool:
@@ -89,37 +85,6 @@ def is_hollow_part(part: Any) -> bool:
     if not isinstance(part, dict):
         return not isinstance(part, list)
     return _has_cut_flag(part) or not any(name != "type" for name, _ in _strings(part, ""))
-
-
-def mark_silent_losses(requests: Sequence[Request]) -> None:
-    """Mark as partial what only the whole log shows to be cut or replaced."""
-    longest: dict[str, int] = {}
-    for request in requests:
-        for message in request.messages:
-            if len(message.sent_text) > longest.get(message.role, 0):
-                longest[message.role] = len(message.sent_text)
-    for request in requests:
-        for message in request.messages:
-            if len(message.sent_text) == longest.get(message.role):
-                request.partial |= _ends_at_a_limit(message.sent_text)
-
-    # One short phrase wherever the log has no JSON is how a logger's stand-in looks.
-    plain = [request for request in requests if request.is_plain_text]
-    if len({request.messages[-1].sent_text for request in plain}) == 1:
-        text = plain[0].messages[-1].sent_text
-        if len(text) <= _LONGEST_STAND_IN and text.isascii() and not is_spoken(text):
-            for request in plain:
-                request.partial = True
-
-
-def _ends_at_a_limit(text: str) -> bool:
-    """Of a log's longest text: does it break off, at a length that someone might have set?"""
-    before_ellipsis = text.removesuffix("...").removesuffix("…")
-    if before_ellipsis != text:
-        is_round = len(text) % 10 == 0 or len(before_ellipsis) % 10 == 0
-        return len(before_ellipsis) >= _SHORTEST_LIMIT or (is_round and len(text) >= 50)
-    is_round = len(text) % 50 == 0 or len(text) % 128 == 0 or (len(text) + 1) % 256 == 0
-    return len(text) >= _SHORTEST_LIMIT and is_round and not text.endswith(_CLOSING_MARKS)
 
 
 def _text_is_cut(text: str) -> bool:

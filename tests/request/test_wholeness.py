@@ -5,7 +5,7 @@ import json
 import pytest
 
 from cachelint.request.parse import parse_answer, parse_request
-from cachelint.request.wholeness import mark_silent_losses
+from cachelint.request.silent_losses import mark_silent_losses
 from tests.support.logs import UNRELATED, Log, chat, completion
 from tests.support.shapes import SHAPES, plain_text
 from tests.support.verdicts import as_text, repeated, verdicts_of
@@ -56,9 +56,13 @@ CUT_ENDINGS = [
     "...（省略）",
     " for [REDACTED] today.",
     " caf\ufffd",
+    " [truncated] and is it good?",
+    ' with key="[truncated]" in it?',
 ]
 QUESTIONS = [
     "Why was my file truncated?",
+    "What does [truncated] mean in my logs?",
+    'Why is there "[truncated]" at the end?',
     "Remove the message",
     "card removed",
     "Is [1, 2, 3] sorted?",

@@ -59,7 +59,7 @@ def anthropic(system, question, answer, id):
         "system": system and [{"type": "text", "text": system, **hint}],
     }
     content = [{"type": "text", "text": answer}]
-    usage = {"cache_read_input_tokens": 900}
+    usage = {"cache_read_input_tokens": 9}
     return request, {
         "id": id,
         "type": "message",
