@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
+from statistics import median
 from typing import NamedTuple
 
 from cachelint.text.wording import words
@@ -93,7 +94,10 @@ class _Lengths:
         for span, pile in self._texts_in(spans).items():
             sample = sorted(pile)[:: math.ceil(len(pile) / _TEXTS_READ)]
             # A template adds length but no variety, so only the rest can spread the lengths.
-            chance = self._chance(span, span.last * _own_share(sample) / 2)
+            own_share = _own_share(sample)
+            if not is_exact and own_share * median(map(len, sample)) < _SHORTEST_LIMIT:
+                continue  # A few short slots add up to nearly the same length by themselves.
+            chance = self._chance(span, span.last * own_share / 2)
             if 2 * sum(map(breaks_off, sample)) > len(sample):
                 is_limit = chance < self._most_chance(span, is_exact)
             else:  # The cut may be in the middle.

@@ -3,6 +3,7 @@
 import random
 import textwrap
 import uuid
+from itertools import permutations
 
 import pytest
 
@@ -59,6 +60,10 @@ WHOLE = {
     "ids": [f"{ASK} {uuid.UUID(int=number**19)}" for number in range(100)],
     "letter codes": [f"{ASK} {word[:4].upper()}" for word in WORDS if len(word) >= 4],
     "a short slot": [f"{ASK} {word}" for word in WORDS],
+    "three short slots": [
+        f"Write to {a} in {b} about the {c} in order {1000 + at}"
+        for at, (a, b, c) in enumerate(permutations(["Anna", "Oslo", "kettle", "rug", "chair"], 3))
+    ],
     "a template's note": [f"{text} (be brief)" for text in SHORT + LONG],
     "texts of a kind": [f"Use {text[:-1]}" for text in prose(80, 9, 9)],
 }
