@@ -27,8 +27,8 @@ def _requests_with_unlogged_tools(
 ) -> set[int]:
     """A model fills in the arguments of a tool only if it was shown one."""
     calling = [at for at, each in enumerate(answers) if each.tool_calls and _has_arguments(each)]
-    callers = rows.select("request", "reply", "cache_hit").filter(
-        ~pl.col("cache_hit"), pl.col("reply").is_in(calling)
+    callers = rows.select("request", "answer_number", "cache_hit").filter(
+        ~pl.col("cache_hit"), pl.col("answer_number").is_in(calling)
     )
     return {at for at in callers["request"].drop_nulls().unique() if _lacks_tools(requests[at])}
 

@@ -27,7 +27,7 @@ def stand_in_requests(
 ) -> set[int]:
     """Their places in `requests`."""
     asked = (
-        rows.select("request", "reply", "answer", "cache_hit")
+        rows.select("request", "answer_number", "answer", "cache_hit")
         .filter(~pl.col("cache_hit"))
         .drop_nulls()
         .unique(["request", "answer"], keep="first", maintain_order=True)
@@ -35,13 +35,13 @@ def stand_in_requests(
     varied = (
         asked.filter(pl.len().over("request") >= _FEWEST_ANSWERS)
         .group_by("request")
-        .agg(pl.len(), pl.col("reply").head(_ANSWERS_READ))
+        .agg(pl.len(), pl.col("answer_number").head(_ANSWERS_READ))
     )
     phrases: dict[int, list[Answer]] = {}
     unfinished: dict[int, list[Answer]] = {}
     covered = 0
-    for at, count, replies in varied.iter_rows():
-        given, text = [answers[reply] for reply in replies], _last_text(requests[at])
+    for at, count, answer_numbers in varied.iter_rows():
+        given, text = [answers[each] for each in answer_numbers], _last_text(requests[at])
         if _is_a_phrase(text) and not _take_it_up(given, text):
             phrases[at] = given
             covered += count

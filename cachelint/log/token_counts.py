@@ -72,7 +72,7 @@ def _counts(rows: pl.DataFrame, answers: Sequence[Answer]) -> pl.DataFrame:
     """Of each miss, and each hit with its origin's request. Any other hit has a copied count."""
     # What the provider's own tools read is counted as part of the prompt.
     of_answers = [None if each.other_parts else each.input_tokens for each in answers]
-    tokens = pl.Series(of_answers, dtype=pl.Int64, strict=False).gather(rows["reply"])
+    tokens = pl.Series(of_answers, dtype=pl.Int64, strict=False).gather(rows["answer_number"])
     is_repeat = pl.col("request") == pl.col("request").gather("origin")
     return (
         rows.select("request", "model", "cache_hit", "origin", tokens=tokens)

@@ -159,6 +159,9 @@ class SqlFields:
 
 
 def _as_text(value: str, type_name: str) -> str:
+    if type_name.rstrip(")") == "String":
+        # With no cast, a LowCardinality column is worked on once a value, and not once a row.
+        return f"ifNull({value}, '')"
     is_nested = type_name.startswith(("JSON", "Map", "Tuple", "Array", "Nested"))
     return f"CAST(ifNull({'toJSONString' if is_nested else 'toString'}({value}), ''), 'String')"
 

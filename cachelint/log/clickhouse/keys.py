@@ -10,6 +10,7 @@ from cachelint.log.keys.span import Delimiters
 # The columns of queries/stored_keys.sql.
 _STORED_KEY = {"request_body": "cachelint_request_key", "response_body": "cachelint_answer_key"}
 _STORED_RESPONSE_ID = "cachelint_response_id"
+_BLANK = "''"
 
 
 def key_columns(query: QueryBuilder, plan: KeyPlan, scope: tuple[str, ...]) -> dict[str, str]:
@@ -76,8 +77,9 @@ def _response_id(query: QueryBuilder, plan: KeyPlan) -> str:
     if stored := query.stored(_STORED_RESPONSE_ID, "response_body"):
         in_body = [f"toValidUTF8(toString({stored}))"]
     logged = [query.field("response_id")] if query.has("response_id") else []
-    choices = [f"nullIf({each}, '')" for each in (*logged, *in_body)]
-    return f"coalesce({', '.join([*choices, repr('')])})"
+    *firsts, last = [*logged, *in_body] or [_BLANK]
+    choices = [*(f"nullIf({each}, {_BLANK})" for each in firsts), last, _BLANK]
+    return f"coalesce({', '.join(choices)})"
 
 
 def _or_logged_hash(query: QueryBuilder, value: str, field: str) -> str:

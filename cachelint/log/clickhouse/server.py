@@ -37,6 +37,8 @@ _HTTP_PORT_OF_NATIVE = {9000: 8123, 9440: 8443}
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 _STEPS = 100
 _LEAST_BYTES_A_FRAME = 8_000_000
+# Handing a small block to other threads takes longer than unpacking it.
+_ON_ONE_THREAD = pyarrow.ipc.IpcReadOptions(use_threads=False)
 
 # The client logs each retry; its final error says all that a user needs.
 logging.getLogger("clickhouse_connect").addHandler(logging.NullHandler())
@@ -91,7 +93,8 @@ class Server:
             raw = self._client.raw_stream(sql, parameters, settings, fmt="ArrowStream")
             with _Watched(raw) as watched:
                 try:
-                    yield from map(_as_frame, _joined(pyarrow.ipc.open_stream(watched)))
+                    batches = pyarrow.ipc.open_stream(watched, options=_ON_ONE_THREAD)
+                    yield from map(_as_frame, _joined(batches))
                 except Exception as error:
                     raise BrokenReply(f"{watched.tail.decode(errors='replace')} {error}") from None
                 # Arrow takes a stream that stops between two batches for a whole one.

@@ -57,29 +57,22 @@ def link_by_keys(
 
 def count_distinct(rows: pl.DataFrame, draw: Draw | None = None) -> pl.DataFrame:
     """Each value of a drawn hit counts once. Each other one stands for those above the bar."""
-    hits = rows.filter(_HIT)
     response_id = pl.when(pl.col("response_id").is_not_null()).then(pl.col("response_id").hash())
-    values = {
-        "unique_requests": pl.col("request"),
-        "unique_responses": pl.coalesce("answer", response_id),
-    }
-    if draw is None:
-        return hits.group_by("group").agg(
-            **{name: value.drop_nulls().n_unique() for name, value in values.items()}
-        )
-    counts = hits.select("group").unique()
-    for name, value in values.items():
-        seen = hits.group_by("group", value=value).agg(pl.col("drawn").any()).drop_nulls()
-        stands_for = (
-            pl.when("drawn")
-            .then(1)
-            .when(draw.under_the_bar(pl.col("value")))
-            .then(HASH_RANGE / draw.bar)
-            .otherwise(0)
-        )
-        totals = seen.with_columns(stands_for.alias(name)).group_by("group").agg(pl.sum(name))
-        counts = counts.join(totals, "group", "left")
-    return counts.with_columns(pl.col(list(values)).fill_null(0).round().cast(pl.UInt32))
+    hits = rows.lazy().filter(_HIT).with_columns(answer=pl.coalesce("answer", response_id))
+    hashes = {"unique_requests": pl.col("request"), "unique_responses": pl.col("answer")}
+
+    def count(value: pl.Expr) -> pl.Expr:
+        if draw is None:
+            return value.drop_nulls().n_unique()
+        drawn = value.filter("drawn").drop_nulls().n_unique()
+        is_counted = pl.col("drawn") | (value % HASH_RANGE < pl.col("bar"))
+        others = value.filter(is_counted).drop_nulls().n_unique() - drawn
+        return (drawn + others * (HASH_RANGE / pl.first("bar").clip(1))).round().cast(pl.UInt32)
+
+    if draw:
+        hits = hits.with_columns(bar=draw.bar)
+    counts = hits.group_by("group").agg(**{name: count(value) for name, value in hashes.items()})
+    return counts.collect(engine="in-memory")
 
 
 def text_bytes(rows: pl.DataFrame) -> int:
