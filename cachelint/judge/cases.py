@@ -6,6 +6,8 @@ from typing import Generic, TypeVar
 
 import polars as pl
 
+from cachelint.text.matching import matches
+
 Result = TypeVar("Result")
 
 
@@ -32,7 +34,24 @@ def where_number(
     numbers: pl.Series, among: pl.Series | None, test: Callable[[int], object]
 ) -> pl.Series:
     """Run `test` once for each distinct number."""
-    candidates = numbers if among is None else numbers.filter(among)
-    passed = [at for at in candidates.drop_nulls().unique().to_list() if test(at)]
-    found = numbers.is_in(pl.Series(passed, dtype=numbers.dtype).implode()).fill_null(False)
+    passed = [at for at in _distinct(numbers, among).to_list() if test(at)]
+    return _where_in(numbers, among, pl.Series(passed, dtype=numbers.dtype))
+
+
+def where_text(
+    numbers: pl.Series, among: pl.Series | None, text_of: Callable[[int], str], pattern: str
+) -> pl.Series:
+    """Search the text of each distinct number once."""
+    distinct = _distinct(numbers, among)
+    passed = distinct.filter(matches(map(text_of, distinct.to_list()), pattern))
+    return _where_in(numbers, among, passed)
+
+
+def _distinct(numbers: pl.Series, among: pl.Series | None) -> pl.Series:
+    """In order, which is how their objects lie in memory."""
+    return (numbers if among is None else numbers.filter(among)).drop_nulls().unique().sort()
+
+
+def _where_in(numbers: pl.Series, among: pl.Series | None, passed: pl.Series) -> pl.Series:
+    found = numbers.is_in(passed.implode()).fill_null(False)
     return found if among is None else found & among

@@ -2,7 +2,6 @@
 
 import re
 from functools import cached_property, lru_cache
-from itertools import islice
 from typing import NamedTuple
 
 from cachelint.request.canonical import Request
@@ -29,6 +28,7 @@ _STAMP_KEY = re.compile(
 )
 _LANGUAGE_KEY = re.compile(r"lang|locale", re.IGNORECASE)
 _TOKEN = re.compile(rf"[{UNSPACED}]|\w+|[^\w\s]")
+_ASCII_TOKEN = re.compile(r"\w+|\S")
 _WINDOW_TOKENS = 384
 _MAX_CATEGORY_WORDS = 3
 
@@ -233,7 +233,8 @@ class Difference:
 
 @lru_cache(maxsize=1024)
 def _count(text: str) -> int:
-    return len(list(islice(_TOKEN.finditer(text), _WINDOW_TOKENS)))
+    pattern = _ASCII_TOKEN if text.isascii() else _TOKEN
+    return pattern.subn("", text, _WINDOW_TOKENS)[1]
 
 
 def _is_short(text: str) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import polars as pl
 
-from cachelint.judge.cases import Result, Results, distinct_cases, where_number
+from cachelint.judge.cases import Result, Results, distinct_cases, where_number, where_text
 from cachelint.judge.difference import Difference
 from cachelint.judge.evidence.documents import Support
 from cachelint.judge.evidence.evidence import Evidence
@@ -258,21 +258,13 @@ class Pairs:
         columns = [self._requests["hit"], self._requests["origin"], self.frame["answer_number"]]
         return self.where_values(passes, columns, among & columns[0].is_not_null())
 
-    def answer_matches(self, pattern: str) -> pl.Series:
-        numbers, texts = self._answer_texts
-        return (
-            self.frame["answer_number"]
-            .is_in(numbers.filter(texts.str.contains(pattern)).implode())
-            .fill_null(False)
-        )
+    def answer_matches(self, pattern: str, among: pl.Series | None = None) -> pl.Series:
+        answers = self.traffic.answers
+        return where_text(self.frame["answer_number"], among, lambda at: answers[at].text, pattern)
 
-    def question_matches(self, pattern: str) -> pl.Series:
-        numbers, texts = self._questions
-        return (
-            self.hit("request")
-            .is_in(numbers.filter(texts.str.contains(pattern)).implode())
-            .fill_null(False)
-        )
+    def question_matches(self, pattern: str, among: pl.Series | None = None) -> pl.Series:
+        requests = self.traffic.requests
+        return where_text(self.hit("request"), among, lambda at: requests[at].question, pattern)
 
     def where_answer_reveals(
         self, test: Callable[[Found, Request | None, Answer], object]
@@ -298,17 +290,3 @@ class Pairs:
     @cached_property
     def _distinct(self) -> pl.DataFrame:
         return self._requests.filter(self.differs("request_key")).unique(maintain_order=True)
-
-    @cached_property
-    def _answer_texts(self) -> tuple[pl.Series, pl.Series]:
-        numbers = self.frame["answer_number"].drop_nulls().unique()
-        return numbers, pl.Series(
-            [self.traffic.answers[at].text for at in numbers], dtype=pl.String
-        )
-
-    @cached_property
-    def _questions(self) -> tuple[pl.Series, pl.Series]:
-        numbers = self.hit("request").drop_nulls().unique()
-        return numbers, pl.Series(
-            [self.traffic.requests[at].question for at in numbers], dtype=pl.String
-        )

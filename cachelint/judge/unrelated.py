@@ -6,7 +6,7 @@ from enum import IntEnum
 
 from cachelint.judge.difference import Difference
 from cachelint.text.shared_wording import UNRELATED_BELOW, similarities
-from cachelint.text.wording import words
+from cachelint.text.wording import has_words
 
 # Two short paraphrases can share no word. Two long ones cannot.
 _LONG_WORDS = 30
@@ -49,12 +49,15 @@ def relations(differences: Sequence[Difference], served: Mapping[int, int]) -> l
         usual = max(usual, min(by_hits, Relation.LIKELY_UNRELATED))
         collapsed = _collapsed_entries(differences, group, low)
         for at in low:
-            are_long = all(len(words(text[:1000])) >= _LONG_WORDS for text in payloads[at])
-            is_proof = are_long and similarity[at] < _NOTHING_SHARED
+            is_proof = similarity[at] < _NOTHING_SHARED and all(map(_is_long, payloads[at]))
             found[at] = Relation.UNRELATED if is_proof else usual
             if id(differences[at].origin) in collapsed:
                 found[at] = max(found[at], Relation.ON_A_COLLAPSED_ENTRY)
     return list(map(int, found))
+
+
+def _is_long(text: str) -> bool:
+    return has_words(text[:1000], _LONG_WORDS)
 
 
 def _collapsed_entries(

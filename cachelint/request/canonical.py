@@ -109,9 +109,13 @@ class Request:
         )
 
     @property
+    def texts(self) -> tuple[str, ...]:
+        """Of every message, tool calls and results included."""
+        return tuple(text for each in self.messages for text in (each.text, *each.tool_traffic))
+
+    @property
     def whole_text(self) -> str:
-        """Every message, tool calls and results included."""
-        return "\n".join(text for each in self.messages for text in (each.text, *each.tool_traffic))
+        return "\n".join(self.texts)
 
 
 class Answer(NamedTuple):

@@ -27,8 +27,11 @@ class Layout(NamedTuple):
     @property
     def shape(self) -> str:
         """Equal where the JSON has the same top-level keys; empty where there is none."""
-        keys = [sorted(value) if isinstance(value, dict) else None for value in self.values]
-        return digest(keys)[:16] if keys else ""
+        if not self.values:
+            return ""
+        return digest([sorted(each) if isinstance(each, dict) else None for each in self.values])[
+            :16
+        ]
 
     def leaves(self) -> dict[str, list[str]]:
         """In order, under paths such as `$.segments[].text`. Numbers and flags are JSON text."""
@@ -48,7 +51,7 @@ class Layout(NamedTuple):
                 return leaf
             return "" if isinstance(leaf, str) else None
 
-        return self._walk(blanked)
+        return self._walk(blanked) if self.values else []
 
     def _walk(self, visit: Callable[[str, Any], Any]) -> list[Any]:
         def walk(value: Any, path: str) -> Any:

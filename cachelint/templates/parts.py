@@ -78,7 +78,8 @@ class Extraction(NamedTuple):
 
     @property
     def text(self) -> str:
-        return "\n".join(filter(None, self.payload))
+        payload = self.payload
+        return payload[0] if len(payload) == 1 else "\n".join(filter(None, payload))
 
     @property
     def variable_text(self) -> str:

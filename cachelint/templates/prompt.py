@@ -19,13 +19,14 @@ class Prompt(NamedTuple):
     @classmethod
     def of(cls, request: Request) -> "Prompt":
         messages = request.messages
-        start = end = request.question_index or 0
+        index = request.question_index
+        start = end = index or 0
         while start and messages[start - 1].role == "user":
             start -= 1
         return cls(
-            "\n".join(each.text for each in messages if each.role == "system"),
-            tuple(each.text for each in messages[start:end]),
-            request.question,
+            "\n".join([each.text for each in messages if each.role == "system"]),
+            tuple([each.text for each in messages[start:end]]),
+            "" if index is None else messages[index].text,
         )
 
     def other_messages(self, request: Request, keep_earlier: bool) -> list[Any]:

@@ -25,10 +25,11 @@ WHAT_IS_MASKED = (
     "masked; other names and details in free text are not."
 )
 
-MAY_HOLD = (
-    rf"@|\d[\d\s()./\u2010-\u2013-]{{6}}|PRIVATE KEY|{KEY_PREFIXES}|[A-Z]{{2}}\d\d"
-    rf"|(?i:bearer |basic |(?:pin|cvv|token)[ 是]|{SECRET_WORDS})"
+_SECRET_START = (
+    rf"PRIVATE KEY|{KEY_PREFIXES}|(?i:bearer |basic |(?:pin|cvv|token)[ 是]|{SECRET_WORDS})"
 )
+# An evident secret has a digit in it.
+MAY_HOLD = rf"@|\d[\d\s()./\u2010-\u2013-]{{6}}|[A-Z]{{2}}\d\d|(?:{_SECRET_START})\D*\d"
 """A quick pattern for Polars: `find_personal_data` finds nothing in a text that lacks it."""
 
 UNPROVEN_KINDS = ("email", "phone", "password")

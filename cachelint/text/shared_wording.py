@@ -87,6 +87,7 @@ def _terms(texts: list[str]) -> pl.DataFrame:
         table.lazy()
         .select(term=found)
         .with_row_index("text")
+        .cast({"text": pl.UInt16})  # Its place among `_AT_ONCE`.
         .explode("term", empty_as_null=True)
         .select(
             text,

@@ -1,6 +1,7 @@
 """Values in a text: the numbers and names that a request can hand on to its answer."""
 
 import re
+import string
 from datetime import date
 from itertools import filterfalse
 
@@ -32,7 +33,7 @@ def without_thousands_marks(text: str) -> str:
 
 def numbers_in(text: str) -> set[str]:
     """Figures and codes such as `A-1041`, in lower case. `1,000.00` is `1000`."""
-    if not _DIGITS.search(text):
+    if not any(map(text.__contains__, string.digits)):
         return set()
     # The patterns are slow on long prose, and a plain word holds no figure.
     unlike_words = " ".join(filterfalse(str.isalpha, text.split()))
@@ -52,7 +53,9 @@ def without_dates(text: str) -> str:
 
 def capitalised_in(text: str, mid_sentence: bool = False) -> set[str]:
     """In lower case. With `mid_sentence`, not those that only start a sentence."""
-    found = set()
+    found: set[str] = set()
+    if text.islower():
+        return found
     for word in _CAPITALISED.finditer(text):
         before = text[max(0, word.start() - _LOOK_BACK) : word.start()]
         if word[0][0].isupper() and not (mid_sentence and _SENTENCE_START.search(before)):

@@ -19,6 +19,12 @@ def words(text: str) -> list[str]:
     return (_ASCII_WORD if text.isascii() else _WORD).findall(text)
 
 
+def has_words(text: str, at_least: int) -> bool:
+    if text.isascii():
+        return re.match(rf"(?a)(?:\W*+\w++){{{at_least}}}", text) is not None
+    return len(words(text)) >= at_least
+
+
 def shared_start(*texts: str) -> str:
     first = min(texts)
     return first[: Prefix.similarity(first, max(texts))]

@@ -29,8 +29,7 @@ def is_label(answer: str) -> bool:
 
 
 def values_of(request: Request) -> set[str]:
-    texts = (text for each in request.messages for text in (each.text, *each.tool_traffic))
-    return set().union(*map(_values_of_message, texts))
+    return set().union(*map(_values_of_message, request.texts))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Numbers and names that an answer took from its own request, and the hit's request lacks."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from cachelint.text.edits import numbers
 from cachelint.text.terms import stem_of, terms_of
 from cachelint.text.values import capitalised_in, lower_case_in, numbers_in, words_and_numbers_in
 
+Find = Callable[[str], set[str]]
 _TELLING_NUMBER_LENGTH = 3
 
 
@@ -21,7 +23,7 @@ class Carried(NamedTuple):
 def carried_values(difference: Difference, answer: str, fresh: FreshAnswers) -> Carried:
     """From the origin's question, history or tool results. Slots and documents have own tests."""
     parts = difference.theirs
-    values = _echoed(difference.origin.whole_text, answer)
+    values = _echoed(difference.origin.texts, answer)
     if values:
         values = values - values_of(difference.hit) - set(numbers(difference.texts[0]))
     if values and (parts.documents or parts.slots):
@@ -52,13 +54,28 @@ def copied_share(difference: Difference, answer: str, fresh: FreshAnswers) -> fl
 
 
 @lru_cache(maxsize=4096)
-def _echoed(request: str, answer: str) -> set[str]:
+def _echoed(request: tuple[str, ...], answer: str) -> set[str]:
     """A capital makes a name only in mid-sentence, and only if neither text does without it."""
-    names = capitalised_in(answer) & capitalised_in(request)
-    if names:
-        names &= capitalised_in(answer, True) | capitalised_in(request, True)
-        names -= lower_case_in(answer) | lower_case_in(request)
-    return names | (numbers_in(answer) & numbers_in(request))
+    names = _those_found(capitalised_in(answer), capitalised_in, request)
+    names = _those_found(names, _capitalised_mid_sentence, (answer, *request))
+    names -= _those_found(names, lower_case_in, (answer, *request))
+    return names | _those_found(numbers_in(answer), numbers_in, request)
+
+
+def _those_found(values: set[str], find: Find, texts: tuple[str, ...]) -> set[str]:
+    if not values:
+        return set()
+    return set().union(*(values & _found_in(text, find) for text in texts))
+
+
+@lru_cache(maxsize=4096)
+def _found_in(text: str, find: Find) -> set[str]:
+    """Text by text, so that a system prompt is searched once and not in every request."""
+    return find(text)
+
+
+def _capitalised_mid_sentence(text: str) -> set[str]:
+    return capitalised_in(text, mid_sentence=True)
 
 
 def _is_telling(values: set[str], difference: Difference) -> bool:

@@ -54,8 +54,8 @@ def check(pairs: Pairs) -> RuleResult:
         Served.reveals_a_personal_slot, other & pairs.context_differs
     ).where(bool)
     from_an_account = pairs.where_served(
-        _states_unsent_figures, other & pairs.answer_matches(_PERSONAL)
-    ) | pairs.where_served(_greets_a_stranger, other & pairs.answer_matches(_GREETING))
+        _states_unsent_figures, pairs.answer_matches(_PERSONAL, other)
+    ) | pairs.where_served(_greets_a_stranger, pairs.answer_matches(_GREETING, other))
     # Where the reader supplied the text to work on, "your" and names come from that text.
     from_an_account &= ~pairs.is_strict(from_an_account)
     return RuleResult(wrong=from_a_slot | _carries_what_is_theirs(pairs, other) | from_an_account)

@@ -39,6 +39,8 @@ def _is_in_doubt(hit: Request, origin: Request | None, answer: Answer | None) ->
 
 
 def _asks_for_a_format(request: Request) -> bool:
+    if request.settings.keys() <= {"model"}:
+        return False
     asked = output_format(request.settings)
     return asked.is_json or asked.must_call or bool(asked.tools)
 

@@ -1,8 +1,7 @@
-import polars as pl
-
 from cachelint.judge.pairs import Pairs
 from cachelint.judge.rule import Rule, RuleResult, Severity, Topic
 from cachelint.request.canonical import Request
+from cachelint.text.matching import matches
 from cachelint.text.personal_data import MAY_HOLD, UNPROVEN_KINDS, find_personal_data
 
 
@@ -18,12 +17,11 @@ def check(pairs: Pairs) -> RuleResult:
     # Misses are embedded too, and it is their vectors that stay in the cache.
     traffic = pairs.traffic
     numbers = traffic.rows.filter("selected")["request"].drop_nulls().unique()
-    texts = pl.Series([traffic.extractions[at].text for at in numbers], dtype=pl.String)
-    suspect = texts.str.contains(MAY_HOLD)
+    suspect = matches((traffic.extractions[at].text for at in numbers), MAY_HOLD)
     holders = [
         at
-        for at, text in zip(numbers.filter(suspect), texts.filter(suspect), strict=True)
-        if _holds_private_data(text, traffic.requests[at])
+        for at in numbers.filter(suspect)
+        if _holds_private_data(traffic.extractions[at].text, traffic.requests[at])
     ]
     return RuleResult(
         noted=pairs.hit("request").is_in(holders).fill_null(False),

@@ -23,14 +23,14 @@ _LONGEST_QUESTION = 300
 
 def check(pairs: Pairs) -> RuleResult:
     moving = pairs.question_matches(_MOVING)
-    dated = (pairs.question_matches(_NOW) & moving) | pairs.question_matches(_ALWAYS_MOVING)
+    dated = pairs.question_matches(_NOW, moving) | pairs.question_matches(_ALWAYS_MOVING)
     asks = pairs.where_request(lambda request: len(request.question) <= _LONGEST_QUESTION, dated)
     old = (asks & ~pairs.is_strict(asks) & (pairs.age > _NOTED_AFTER)).fill_null(False)
     other_day = pairs.hit("timestamp").dt.date() != pairs.origin("timestamp").dt.date()
-    names_the_day = pairs.question_matches(r"(?i)\b(?:today|tonight|tomorrow|yesterday)\b")
+    names_the_day = pairs.question_matches(r"(?i)\b(?:today|tonight|tomorrow|yesterday)\b", old)
     # "Open Rates in the app" stays true; only a figure or a state goes out of date.
     is_advice = pairs.question_matches(
-        r"(?i)^(?:how (?:do|can|to)|where|why|can i|is it possible)\b"
+        r"(?i)^(?:how (?:do|can|to)|where|why|can i|is it possible)\b", old
     )
     expired = (pairs.age > _WRONG_AFTER) | (names_the_day & other_day)
     return RuleResult(wrong=old & ~is_advice & expired.fill_null(False), noted=old & ~is_advice)
