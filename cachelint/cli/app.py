@@ -99,6 +99,8 @@ def _about(
 def main(arguments: list[str] | None = None) -> None:
     # A log is millions of objects with no cycles, which the default would walk again and again.
     gc.set_threshold(200_000, 50, 100)
+    # Polars' allocator would keep what a scan has freed, and seem to need a fifth more memory.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:100,muzzy_decay_ms:0")
     # With a read-only home folder it manages alone, but warns at length.
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
     logging.getLogger("cachelint").addHandler(_WARNINGS)

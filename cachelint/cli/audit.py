@@ -56,13 +56,19 @@ def audit(
     """
     from cachelint.audit.audit import audit
     from cachelint.audit.entries import entries_of
-    from cachelint.audit.findings import tripwire
+    from cachelint.audit.findings import chosen_rules, tripwire
     from cachelint.audit.gaps import gap_that_could_hide
     from cachelint.common.output_files import check_output, write_whole
     from cachelint.render.entries import ENTRIES_SUFFIXES, entries_file
     from cachelint.render.views.audit import audit_view
 
     trips = tripwire(listed(fail_on))
+    shown = chosen_rules(listed(select), listed(ignore))
+    for rule in chosen_rules():
+        if rule.id in listed(fail_on) and rule not in shown:
+            raise InputError(
+                f"--fail-on {rule.id} could never trip, since --select or --ignore leaves it out."
+            )
     with metrics_even_if_quiet(format, "audit"):
         source = log.open()
     split = source.selection.window.split(split_at) if split_at else None

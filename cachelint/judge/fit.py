@@ -5,6 +5,7 @@ import polars as pl
 from cachelint.judge.model_tier import read_with_model
 from cachelint.judge.pairs import Pairs
 from cachelint.judge.rule import RuleResult
+from cachelint.judge.scoring import OVERRULES_BELOW
 from cachelint.labels.sampling import band
 from cachelint.text.small_print import same_but_for_small_print
 
@@ -14,7 +15,6 @@ ESTIMATED_BASES = ("answers", "model")
 
 _P_WRONG_IF_LIKELY = 0.85
 _P_WRONG_IF_HARMLESS = 0.02
-_MODEL_OVERRULES_BELOW = 0.2
 
 
 def fit_of(pairs: Pairs, label: pl.DataFrame, ruling: RuleResult) -> pl.DataFrame:
@@ -55,7 +55,7 @@ def _is_retyped(pairs: Pairs, among: pl.Series) -> pl.Series:
 
 def _with_fit(table: pl.DataFrame) -> pl.DataFrame:
     by_model, says = pl.col("p_wrong"), pl.col("model_says")
-    overruled = (by_model < _MODEL_OVERRULES_BELOW) & ~pl.col("contested")
+    overruled = (by_model < OVERRULES_BELOW) & ~pl.col("contested")
     stands = pl.col("likely") & ~overruled.fill_null(False)
     tiers = [
         (pl.col("label"), CORRECT, "label"),

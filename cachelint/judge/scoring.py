@@ -1,7 +1,8 @@
 """The chance that a hit is wrong, from its workload's predicted answers and from the pair alone."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +13,12 @@ from cachelint.judge.evidence.evidence import WorkloadEvidence
 from cachelint.judge.evidence.predictions import p_wrong_of
 from cachelint.judge.served import Served
 from cachelint.models.models import Models
-from cachelint.models.verifier import Verifier
+from cachelint.models.number_format import NumberFormat, fastest_number_format
+from cachelint.models.verifier import CORRECT_BELOW, WRONG_ABOVE, Verifier, reader_for
 
+OVERRULES_BELOW = 0.2
+"""A score that sets aside a rule's evidence, where that is short of proof."""
+_THRESHOLDS = (CORRECT_BELOW, OVERRULES_BELOW, WRONG_ABOVE)
 _SUREST = 1e-4
 
 
@@ -36,14 +41,33 @@ def scores(hits: Sequence[Served], strictness: Sequence[float], models: Models) 
     to_read = [
         at for at, hit in enumerate(hits) if not _is_enough(predictions.get(at), hit.difference)
     ]
-    passages = [hits[at].difference.passages for at in to_read]
-    english = [hits[at].evidence.is_english for at in to_read]
-    verifier = Verifier(models, estimate=True)
-    of_pair = dict(zip(to_read, verifier.p_wrong(passages, english), strict=True))
-    return [
-        _combined(predictions.get(at), of_pair.get(at), strictness[at], hits[at])
-        for at in range(len(hits))
-    ]
+
+    def score(at: int, of_pair: float | None) -> Score:
+        return _combined(predictions.get(at), of_pair, strictness[at], hits[at])
+
+    of_pair = _read(hits, to_read, Verifier(models, estimate=True))
+    if fastest_number_format() is not NumberFormat.FLOAT32:
+        close = [at for at in to_read if _is_close_call(hits[at], of_pair[at], partial(score, at))]
+        of_pair |= _read(hits, close, Verifier(models))
+    return [score(at, of_pair.get(at)) for at in range(len(hits))]
+
+
+def _read(hits: Sequence[Served], places: list[int], verifier: Verifier) -> dict[int, float]:
+    passages = [hits[at].difference.passages for at in places]
+    english = [hits[at].evidence.is_english for at in places]
+    return dict(zip(places, verifier.p_wrong(passages, english), strict=True))
+
+
+def _is_close_call(hit: Served, estimate: float, score: Callable[[float], Score]) -> bool:
+    """Could the error of bfloat16 change the verdict?"""
+    readers = (reader_for(pair, hit.evidence.is_english) for pair in hit.difference.passages.pairs)
+    margin = max((reader.margin for reader in readers), default=0.0)
+    log_odds = logit(np.clip(estimate, _SUREST, 1 - _SUREST))
+    low, high = (score(float(expit(log_odds + error))) for error in (-margin, margin))
+    # Such scores are ranked against each other, so each can be near a tie.
+    is_ranked = high.is_of_pair_alone and high.p_wrong >= WRONG_ABOVE
+    crosses = any(low.p_wrong <= threshold <= high.p_wrong for threshold in _THRESHOLDS)
+    return is_ranked or crosses or low.contested != high.contested
 
 
 def _is_enough(prediction: _Prediction | None, difference: Difference) -> bool:

@@ -6,9 +6,14 @@ from datetime import datetime
 import polars as pl
 
 from cachelint.log.bodies import DistinctBodies
+from cachelint.log.keys.linking import text_bytes
+from cachelint.log.loading import read_batches
 from cachelint.log.schema.fields import ANSWER_PARTS, FIELDS, REQUEST_PARTS
 from cachelint.log.source import Coverage, LogSource
+from cachelint.log.unreadable import Unreadable
 from cachelint.request.parse import parse_answer, parse_request
+
+_BYTES_READ_TOGETHER = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,11 @@ def inspect(source: LogSource) -> Inspection:
     filled = dict.fromkeys(FIELDS, 0)
     rows = hits = truncated = hits_without_request = 0
     times: list[datetime] = []
+    first_batches, size = [], 0
     for batch in source.batches():
+        if size < _BYTES_READ_TOGETHER:
+            first_batches.append(batch)
+            size += text_bytes(batch)
         batch = batch.filter("selected")
         if "request_body" in batch.columns:
             partial = pl.Series("request_body", requests.of(batch), pl.Boolean)
@@ -58,6 +67,7 @@ def inspect(source: LogSource) -> Inspection:
             times += filter(None, batch.select(first=time.min(), last=time.max()).row(0))
     if not rows:
         raise source.nothing_to_check(0)
+    truncated = max(truncated, _cut_requests(source, first_batches))
 
     places = {
         name: " | ".join(dict.fromkeys(choice.written for choice in choices))
@@ -74,6 +84,15 @@ def inspect(source: LogSource) -> Inspection:
     return Inspection(
         source.coverage(rows, hits), uses, first, last, truncated, hits_without_request
     )
+
+
+def _cut_requests(source: LogSource, batches: list[pl.DataFrame]) -> int:
+    """Some cuts and masks show only beside the log's other texts and answers."""
+    if not all(name in source.columns for name in ("cache_hit", "request_body", "response_body")):
+        return 0
+    scope = {name: source.column_name(name) for name in source.scope}
+    traffic = read_batches(batches, scope, source.coverage, Unreadable())
+    return int(traffic.rows.filter("selected")["partial"].sum()) if traffic else 0
 
 
 def _is_partial(*parts: str | None) -> bool | None:

@@ -19,47 +19,59 @@ _TOKENS_PER_BATCH = 1_024
 
 
 class Entailment:
-    def __init__(
-        self, name: str, store: Store, progress: Progress, number_format: NumberFormat
-    ) -> None:
+    def __init__(self, name: str, store: Store, progress: Progress) -> None:
         self.name = name
         self._files = find_model(name)
         self._store = store
         self._progress = progress
-        self._number_format = number_format
+        self._loaded: dict[NumberFormat, Any] = {}
 
-    def log_probabilities(self, pairs: Sequence[tuple[str, str]]) -> NDArray[np.float32]:
+    def log_probabilities(
+        self, pairs: Sequence[tuple[str, str]], number_format: NumberFormat = NumberFormat.FLOAT32
+    ) -> NDArray[np.float32]:
         """For each (premise, hypothesis), one column for each of `OUTCOMES`."""
-        keys = {pair: self._key(pair) for pair in pairs}
+        revision = self._files.revision
+        keys = {
+            pair: key_in(number_format, store_key(revision, orjson.dumps(pair))) for pair in pairs
+        }
         scores = self._store.get(keys.values())
         if new := {key: pair for pair, key in keys.items() if key not in scores}:
-            scores |= self._compute(new)
+            scores |= self._compute(new, number_format)
         joined = b"".join([scores[keys[pair]] for pair in pairs])
         return np.frombuffer(joined, np.float32).reshape(len(pairs), len(OUTCOMES))
 
-    def _key(self, pair: tuple[str, str]) -> bytes:
-        return key_in(self._number_format, store_key(self._files.revision, orjson.dumps(pair)))
+    def _model(self, number_format: NumberFormat) -> Any:
+        if number_format not in self._loaded:
+            self._loaded.clear()  # One format at a time, to spare memory.
+            with self._progress(f"Loading {self.name}", None):
+                from cachelint.models import inference
+
+                with inference.loading(self.name):
+                    from transformers import AutoModelForSequenceClassification
+
+                    inference.silence_transformers()
+                    model = AutoModelForSequenceClassification.from_pretrained(self._files.folder)
+                    self._loaded[number_format] = inference.prepare(model, number_format)
+        return self._loaded[number_format]
 
     @cached_property
-    def _model(self) -> tuple[Any, Any]:
-        with self._progress(f"Loading {self.name}", None):
-            from cachelint.models import inference
+    def _tokenizer(self) -> Any:
+        from transformers import AutoTokenizer
 
-            with inference.loading(self.name):
-                from transformers import AutoModelForSequenceClassification, AutoTokenizer
+        from cachelint.models import inference
 
-                inference.silence_transformers()
-                model = AutoModelForSequenceClassification.from_pretrained(self._files.folder)
-                # In this order, the file's weights are let go before the tokenizer takes its room.
-                model = inference.prepare(model, self._number_format)
-                return AutoTokenizer.from_pretrained(self._files.folder), model
+        with inference.loading(self.name):
+            return AutoTokenizer.from_pretrained(self._files.folder)
 
-    def _compute(self, pairs: dict[bytes, tuple[str, str]]) -> dict[bytes, bytes]:
+    def _compute(
+        self, pairs: dict[bytes, tuple[str, str]], number_format: NumberFormat
+    ) -> dict[bytes, bytes]:
         import torch
 
         from cachelint.models.inference import batches
 
-        tokenizer, model = self._model
+        # In this order, the file's weights are let go before the tokenizer takes its room.
+        model, tokenizer = self._model(number_format), self._tokenizer
         keys = list(pairs)
         premises, hypotheses = map(list, zip(*pairs.values(), strict=True))
         encoded = tokenizer(premises, hypotheses, truncation=True, max_length=_MAX_TOKENS)

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from cachelint.common.progress import Advance, Progress, silent
 from cachelint.models.embedder import Embedder
 from cachelint.models.entailment import Entailment
-from cachelint.models.number_format import NumberFormat, fastest_number_format
 from cachelint.models.store import Store, store_path
 from cachelint.models.token_window import TokenWindow
 
@@ -36,9 +35,8 @@ class Models:
         finally:
             self._progress = shown
 
-    def _entailment(self, name: str, estimate: bool = False) -> Entailment:
-        number_format = fastest_number_format() if estimate else NumberFormat.FLOAT32
-        return Entailment(name, self.store, self.progress, number_format)
+    def _entailment(self, name: str) -> Entailment:
+        return Entailment(name, self.store, self.progress)
 
     def _embedder(self, name: str, url: str = "") -> "Embedder | RemoteEmbedder":
         if not url:

@@ -12,6 +12,7 @@ from rapidfuzz.distance import Indel
 from scipy.special import expit
 
 from cachelint.models.models import Models
+from cachelint.models.number_format import NumberFormat, fastest_number_format
 from cachelint.text.edits import Edit
 from cachelint.text.language import UNKNOWN, is_english, language_of
 from cachelint.text.passages import Passages
@@ -29,15 +30,21 @@ class Reader(NamedTuple):
     name: str
     embedder: str
     entailment: str
+    margin: float
+    """How far off its log odds may be in bfloat16: three times the largest error measured."""
 
 
 ENGLISH = Reader(
-    "english", "sentence-transformers/all-MiniLM-L6-v2", "cross-encoder/nli-deberta-v3-xsmall"
+    "english",
+    "sentence-transformers/all-MiniLM-L6-v2",
+    "cross-encoder/nli-deberta-v3-xsmall",
+    0.2,
 )
 MULTILINGUAL = Reader(
     "multilingual",
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli",
+    1.0,
 )
 
 
@@ -50,7 +57,7 @@ def reader_for(pair: tuple[str, str], amid_english: bool = False) -> Reader:
 
 class Verifier:
     def __init__(self, models: Models, estimate: bool = False) -> None:
-        """`estimate` allows bfloat16, for scores that decide nothing about what is served."""
+        """`estimate` allows bfloat16, for a caller that rechecks its close calls."""
         self._models = models
         self._estimate = estimate
 
@@ -83,8 +90,9 @@ class Verifier:
         vectors = embedder.estimate(texts) if self._estimate else embedder.embed(texts)
         cosine, changed_cosine = np.split((vectors[::2] * vectors[1::2]).sum(axis=1), 2)
         both_ways = [*pairs, *((second, first) for first, second in pairs)]
-        entailment = self._models.entailment(reader.entailment, self._estimate)
-        scores = entailment.log_probabilities(both_ways)
+        number_format = fastest_number_format() if self._estimate else NumberFormat.FLOAT32
+        entailment = self._models.entailment(reader.entailment)
+        scores = entailment.log_probabilities(both_ways, number_format)
         inference = np.sort(np.stack(np.split(scores, 2)), axis=0)
         wording = [_wording(pair, edit) for pair, edit in zip(pairs, edits, strict=True)]
         substituted = np.array([bool(edit.removed and edit.added) for edit in edits])

@@ -107,6 +107,8 @@ def test_select_ignore_and_fail_on(cli, ask, write):
     assert cli(*flags, "--fail-on", "error").code == 1
     assert cli(*flags, "--fail-on", "error", "--ignore", "unrelated-request").code == 0
     assert cli(*flags, "--fail-on", "cross-tenant").code == 3
+    for hiding in (("--ignore", "unrelated-request"), ("--select", "empty-answer")):
+        cli(*flags, "--fail-on", "unrelated-request", *hiding).refused("could never trip")
     assert ask(*flags, "--select", "empty-answer")["findings"] == []
     cli(*flags, "--select", "cross-tennant").refused("cross-tenant?")
 

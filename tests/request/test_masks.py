@@ -52,3 +52,8 @@ def test_a_blank_in_a_system_prompt_is_a_mask_only_beside_other_masks():
 def test_hits_on_masked_requests_are_unsure(tmp_path):
     assert verdicts_of(repeated(chat("What does <EMAIL_ADDRESS> owe?")), tmp_path) == ["unsure"]
     assert verdicts_of(repeated(chat("My plan?", "You serve <PERSON>.")), tmp_path) == ["unsure"]
+
+
+def test_inspect_counts_masked_requests(ask, write):
+    log = write(repeated(chat("What does <EMAIL_ADDRESS> owe?")))
+    assert ask("inspect", log)["truncated_requests"] == 2

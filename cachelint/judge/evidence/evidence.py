@@ -83,7 +83,8 @@ class WorkloadEvidence:
         predictor = AnswerPredictor(
             [each.question for each in examples],
             [each.answer for each in examples],
-            models.embedder(reader.embedder).estimate,
+            # Every prediction rests on all the vectors, so none could be rechecked alone.
+            models.embedder(reader.embedder).embed,
         )
         return predictor if predictor.is_skilled else None
 
