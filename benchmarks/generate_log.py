@@ -27,6 +27,8 @@ class Shape(NamedTuple):
     repeats: bool = True
     """In every second template, a hit repeats its origin's request."""
     dimensions: int = 64
+    is_agent: bool = False
+    """Each request has its caller, the date, documents, earlier turns, a tool and its result."""
 
 
 SHAPES = {
@@ -35,6 +37,7 @@ SHAPES = {
     "giant": Shape(templates=1, hit_share=1),
     "long": Shape(most_words=15_000),
     "unique": Shape(hit_share=0.05, repeats=False),
+    "agents": Shape(templates=4, system_words=80, most_words=25, is_agent=True),
     "vectors": Shape(1, 5, 12, None, dimensions=384),
 }
 
@@ -49,21 +52,67 @@ class Prose:
         return " ".join(self._rng.choices(self._words, k=length))
 
 
+class Agent:
+    """What a support agent sends with a question. Its texts have capitals, figures and stops."""
+
+    def __init__(self, rng: random.Random, prose: Prose) -> None:
+        self._rng, self._prose = rng, prose
+        self._names = [prose(2).title() for _ in range(2_000)]
+        self._documents = [self.sentences(6) for _ in range(3_000)]
+
+    def sentences(self, count: int) -> str:
+        rng, prose = self._rng, self._prose
+        return " ".join(
+            f"{prose(5).capitalize()} {rng.choice(self._names)} {rng.randrange(999)} {prose(5)}."
+            for _ in range(count)
+        )
+
+    def body(self, model: str, instructions: str, question: str) -> dict[str, object]:
+        rng = self._rng
+        caller = f"You are talking to {rng.choice(self._names)}. Today is {START:%Y-%m-%d}."
+        documents = "\n\n".join(rng.sample(self._documents, 3))
+        system = f"{instructions}\n{caller}\nUse these documents:\n{documents}"
+        messages: list[dict[str, object]] = [{"role": "system", "content": system}]
+        if rng.random() < 0.5:
+            arguments = f'{{"order": {rng.randrange(10**6)}}}'
+            call = {"id": "c", "function": {"name": "find_order", "arguments": arguments}}
+            messages += [
+                {"role": "user", "content": self.sentences(1)},
+                {"role": "assistant", "tool_calls": [call]},
+                {"role": "tool", "tool_call_id": "c", "content": self.sentences(2)},
+                {"role": "assistant", "content": self.sentences(2)},
+            ]
+        messages.append({"role": "user", "content": f"{question.capitalize()}?"})
+        tool = {"name": "find_order", "parameters": {"type": "object"}}
+        return {
+            "model": model,
+            "messages": messages,
+            "tools": [{"type": "function", "function": tool}],
+        }
+
+
 def generate(shape: Shape, rows: int) -> Iterator[dict[str, object]]:
     rng, noise = random.Random(0), np.random.default_rng(0)
     prose = Prose(rng)
     system_prompts = [prose(shape.system_words) for _ in range(shape.templates)]
+    agent = Agent(rng, prose) if shape.is_agent else None
     entries: list[list[tuple]] = [[] for _ in system_prompts]
     for row in range(rows):
         template = rng.randrange(shape.templates) if row > 1 else 0
         model, stored = f"model-{template % MODELS}", entries[template]
         is_due = row % 2 == 1 if shape.hit_share is None else rng.random() < shape.hit_share
         hit = bool(stored) and (is_due or row == 1)
+        instructions, question = system_prompts[template], prose(rng.randint(10, shape.most_words))
         messages = [
-            {"role": "system", "content": system_prompts[template]},
-            {"role": "user", "content": prose(rng.randint(10, shape.most_words))},
+            {"role": "system", "content": instructions},
+            {"role": "user", "content": question},
         ]
-        request = orjson.dumps({"model": model, "messages": messages}).decode()
+        body = (
+            agent.body(model, instructions, question)
+            if agent
+            else {"model": model, "messages": messages}
+        )
+        request = orjson.dumps(body).decode()
         vector = noise.standard_normal(shape.dimensions, np.float32)
         if hit:
             stored_request, response, stored_vector = rng.choice(stored)
@@ -71,7 +120,8 @@ def generate(shape: Shape, rows: int) -> Iterator[dict[str, object]]:
             request = stored_request if is_repeat else request
             vector = stored_vector + (0 if is_repeat else 0.1) * vector
         else:
-            message = {"role": "assistant", "content": prose(rng.randint(30, 120))}
+            answer = agent.sentences(4) if agent else prose(rng.randint(30, 120))
+            message = {"role": "assistant", "content": answer}
             choice = {"index": 0, "message": message, "finish_reason": "stop"}
             response = orjson.dumps({"id": f"chatcmpl-{row:x}", "choices": [choice]}).decode()
             stored.append((request, response, vector))

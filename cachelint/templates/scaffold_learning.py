@@ -149,9 +149,19 @@ def _kinds_of(values: list[str], is_template: Test, depth: int) -> Mapping[str, 
         return {value: value for value in values}
     if not recombine(values[:_MEMBERS_COMPARED]):
         inner = ScaffoldIndex(learn_scaffolds(values, is_template, depth + 1))
-        return {value: inner.cut(value)[0] for value in values}
+        if not _come_from_a_pool(inner.scaffolds):
+            return {value: inner.cut(value)[0] for value in values}
     # Before documents, only a few apps that account for nearly every request are believed.
     inner = ScaffoldIndex(learn_scaffolds(values, is_template, _MAX_DEPTH, by_start_only=True))
     kinds = {value: inner.cut(value)[0] for value in values}
     covered = sum(kind is not None for kind in kinds.values()) / len(values)
     return kinds if covered >= 0.9 and len(inner.scaffolds) <= _MOST_APPS_IN_A_GAP else {}
+
+
+def _come_from_a_pool(scaffolds: list[Scaffold]) -> bool:
+    """Of a large pool, too few documents recur to show that they recombine.
+
+    But there are many of them and, unlike instructions, they keep neither the start nor the end.
+    """
+    placeless = sum(not (each.phrases[0].length or each.phrases[-1].length) for each in scaffolds)
+    return placeless > max(_MOST_APPS_IN_A_GAP, len(scaffolds) / 2)

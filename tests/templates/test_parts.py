@@ -70,6 +70,19 @@ def test_the_number_of_documents_may_vary():
     assert found[7].text == "7"
 
 
+def test_documents_from_a_large_pool_are_no_templates():
+    rng = random.Random(0)
+
+    def sentence():
+        return " ".join("".join(rng.choices("etaoinshr", k=6)) for _ in range(12)) + "."
+
+    pool = [" ".join(sentence() for _ in range(3)) for _ in range(1_500)]
+    prompts = ["\n\n".join([f"{apps.ROLE} Sources:", *rng.sample(pool, 2)]) for _ in range(800)]
+    requests = [parse_request(json.dumps(chat(sentence(), each))) for each in prompts]
+    found = list(map(learn_templates(requests).extract, requests))
+    assert len({each.workload for each in found}) == 1
+
+
 def test_apps_that_share_a_preamble_stay_apart():
     tasks = ["Sort each ticket into a queue, and say why.", "Write a poem about what you are told."]
     tasks.append("Find the spelling mistakes, and list them all.")

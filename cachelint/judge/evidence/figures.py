@@ -36,6 +36,7 @@ class FigureEvidence:
     def __init__(self, fresh: FreshAnswers) -> None:
         self._fresh = fresh
         self.dependence_on = cache(self._dependence_on)
+        self._others_differ = cache(self._other_answers_differ)
 
     @cached_property
     def come_from_questions(self) -> bool:
@@ -51,6 +52,9 @@ class FigureEvidence:
         """Do answers of this form state other figures, as a forecast or a balance does?"""
         if not (figures := _unprompted(answer, request)):
             return False
+        return self._others_differ(answer, frozenset(figures))
+
+    def _other_answers_differ(self, answer: str, figures: frozenset[str]) -> bool:
         form, overlap = _form(answer), self._fresh.answer_rarity.overlap
         return any(
             not (figures <= other.figures or other.figures <= figures)
