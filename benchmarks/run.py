@@ -149,27 +149,31 @@ def extraction(options: argparse.Namespace) -> None:
     print(once(*script("extraction.py")).output, end="", flush=True)
 
 
+def _flags(out: Path) -> dict[str, tuple[object, ...]]:
+    """Of each command, such that it loads no model."""
+    vectors = ("--embedder", "column:vector", "--policy", "raw", "--no-model")
+    return {
+        "diversity": (),
+        "collapse": (),
+        "inspect": (),
+        "pull": ("--output", out / "pulled.parquet"),
+        "audit": ("--no-model",),
+        "explain": ("req-1", "--no-model"),
+        "label": ("--no-model", "--export", out / "sheet.csv", "-o", out / "labels.csv"),
+        "replay": (*vectors, "--policy", "fingerprint"),
+        "overlap": vectors,
+        "gate": ("--policy", "fingerprint", "--no-model"),
+        "tune": ("--no-model", "--output", out / "policy.toml"),
+        "report": ("--no-model", "--output", out / "report.html"),
+    }
+
+
 @benchmark
 def scale(options: argparse.Namespace) -> None:
-    vectors = ("--embedder", "column:vector", "--policy", "raw", "--no-model")
+    shapes = {"templates": 5_000, "giant": 5_000, "long": 500, "unique": 5_000, "agents": 5_000}
+    print(f"\n| command | {' | '.join(shapes)} |")
     with tempfile.TemporaryDirectory() as out:
-        commands = {
-            "diversity": (),
-            "collapse": (),
-            "inspect": (),
-            "pull": ("--output", f"{out}/pulled.parquet"),
-            "audit": ("--no-model",),
-            "explain": ("req-1", "--no-model"),
-            "label": ("--no-model", "--export", f"{out}/sheet.csv", "-o", f"{out}/labels.csv"),
-            "replay": (*vectors, "--policy", "fingerprint"),
-            "overlap": vectors,
-            "gate": ("--policy", "fingerprint", "--no-model"),
-            "tune": ("--no-model", "--output", f"{out}/policy.toml"),
-            "report": ("--no-model", "--output", f"{out}/report.html"),
-        }
-        shapes = {"templates": 5_000, "giant": 5_000, "long": 500, "unique": 5_000}
-        print(f"\n| command | {' | '.join(shapes)} |")
-        for command, flags in commands.items():
+        for command, flags in _flags(Path(out)).items():
             cells = []
             for shape, rows in shapes.items():
                 timings = []
@@ -179,6 +183,16 @@ def scale(options: argparse.Namespace) -> None:
                     timings.append(str(once(*cachelint(command, log, *flags))))
                 cells.append(" → ".join(timings))
             print(f"| `{command}` | {' | '.join(cells)} |", flush=True)
+
+
+@benchmark
+def python(options: argparse.Namespace) -> None:
+    for rows in (5_000, 50_000):
+        log = generated(options.folder, "agents", rows)
+        for command in ("diversity", "collapse", "audit", "replay", "gate"):
+            called = once(*script("from_python.py", command, log))
+            typed = once(*cachelint(command, log, *_flags(options.folder)[command]))
+            row(f"`{command}` from Python, {rows:,} rows", called, "The command", typed)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from cachelint.audit.breakdowns import (
 )
 from cachelint.audit.findings import Finding, Skipped, chosen_rules, findings_of
 from cachelint.audit.split import Split, split_of
+from cachelint.common.garbage import rare_collections
 from cachelint.judge.judge import Judge, Judgement
 from cachelint.judge.pairing import logged_pairs
 from cachelint.judge.rates import Rate, rate_of
@@ -61,6 +62,7 @@ class Audit:
         )
 
 
+@rare_collections()
 def audit(
     source: LogSource,
     settings: AuditSettings | None = None,

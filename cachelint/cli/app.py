@@ -1,6 +1,5 @@
 """The `cachelint` command, and the one place where errors become exit codes."""
 
-import gc
 import io
 import logging
 import os
@@ -27,6 +26,7 @@ from cachelint.cli.replay import replay
 from cachelint.cli.report import report
 from cachelint.cli.store import store
 from cachelint.cli.tune import tune
+from cachelint.common.garbage import rare_collections
 from cachelint.errors import CachelintError, first_line, without_credentials
 
 _DEBUG_VARIABLE = "CACHELINT_DEBUG"
@@ -96,9 +96,8 @@ def _about(
     """
 
 
+@rare_collections()
 def main(arguments: list[str] | None = None) -> None:
-    # A log is millions of objects with no cycles, which the default would walk again and again.
-    gc.set_threshold(200_000, 50, 100)
     # Polars' allocator would keep what a scan has freed, and seem to need a fifth more memory.
     os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:100,muzzy_decay_ms:0")
     # With a read-only home folder it manages alone, but warns at length.

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
+from cachelint.common.garbage import rare_collections
 from cachelint.errors import InputError, NoEvidenceError
 from cachelint.gate.against import against_checks
 from cachelint.gate.baseline import Baseline
@@ -59,6 +60,7 @@ class Gate:
         return replace(self, checks=[Check("log", Outcome.UNDECIDED, str(error)), *self.checks])
 
 
+@rare_collections()
 def gate(
     source: LogSource | None,
     policy: Policy,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from cachelint.common.garbage import rare_collections
 from cachelint.judge.fit import ESTIMATED_BASES
 from cachelint.judge.judge import CORRECT, UNSURE, WRONG, Judge, Judgement
 from cachelint.judge.rates import Rate, rate_of
@@ -84,6 +85,7 @@ class Replay:
     skipped_rules: tuple[str, ...] = ()
 
 
+@rare_collections()
 def replay(
     source: LogSource,
     policies: Sequence[Policy] = (),

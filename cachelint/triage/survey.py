@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from cachelint.common.garbage import rare_collections
 from cachelint.log.coverage import Coverage
 from cachelint.log.grouping import Grouping
 from cachelint.log.keys.linking import KeyedLog
@@ -27,6 +28,7 @@ class Survey:
     has_bodies: bool
 
 
+@rare_collections()
 def survey(source: LogSource, grouping: Grouping, for_eviction: bool = False) -> Survey:
     source.columns.require("cache_hit")
     for name in grouping.by:
