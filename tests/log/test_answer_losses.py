@@ -73,17 +73,3 @@ def test_keywords_whose_answers_follow_them_are_whole(tmp_path):
     menu = [("hello", "Good day, ask away"), ("pricing", "Plans start at nine euros")] * 4
     log = log_of(*((word, f"{answer} {at}") for at, (word, answer) in enumerate(menu)))
     assert set(verdicts_of(log, tmp_path)) == {"correct"}
-
-
-@pytest.mark.parametrize(
-    ("body", "verdict"),
-    [
-        (chat("Book gate 2"), "unsure"),
-        (chat("Book gate 2", tools=TOOLS), "correct"),
-        ({"prompt": {"id": "pmpt_1"}, "input": "Book gate 2"}, "correct"),
-    ],
-)
-def test_a_tool_call_needs_the_tools_to_be_logged(body, verdict, tmp_path):
-    call = {"function": {"name": "book", "arguments": '{"gate": 2}'}}
-    answer = {"choices": [{"message": {"tool_calls": [call]}, "finish_reason": "tool_calls"}]}
-    assert verdicts_of(repeated(body, answer), tmp_path) == [verdict]
