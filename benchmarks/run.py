@@ -1,4 +1,4 @@
-"""cachelint beside each baseline, as the tables of docs/performance.md. It takes about an hour."""
+"""cachelint beside each baseline, as the tables of docs/performance.md. It takes 45 minutes."""
 
 import argparse
 import json
@@ -54,7 +54,8 @@ def audit(options: argparse.Namespace) -> None:
     log = generated(options.folder, "usual", 1_000_000)
     triage = best(*cachelint("diversity", log))
     whole = once(*cachelint("audit", log, "--no-model"))
-    row("`audit --no-model`, 1M rows", whole, "`diversity`", triage)
+    floor = once(*script("baselines/parse_bodies.py", log))
+    row("`audit --no-model`, 1M rows", whole, "Parsing its bodies", floor)
     drawn = best(*cachelint("audit", log, "--no-model", "--sample", 10_000))
     row("The same, `--sample 10000`", drawn, "`diversity`", triage)
 

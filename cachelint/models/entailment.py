@@ -1,5 +1,6 @@
 """Natural-language inference: does one text follow from another, or contradict it?"""
 
+import gc
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -42,7 +43,10 @@ class Entailment:
 
     def _model(self, number_format: NumberFormat) -> Any:
         if number_format not in self._loaded:
-            self._loaded.clear()  # One format at a time, to spare memory.
+            if self._loaded:
+                # One format at a time, to spare memory. Only the collector frees a model.
+                self._loaded.clear()
+                gc.collect()
             with self._progress(f"Loading {self.name}", None):
                 from cachelint.models import inference
 

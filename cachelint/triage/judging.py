@@ -6,6 +6,7 @@ import polars as pl
 
 from cachelint.judge.judge import CORRECT, WRONG, Judge
 from cachelint.judge.pairing import logged_pairs
+from cachelint.judge.rules import unrelated_request
 from cachelint.judge.settings import AuditSettings
 from cachelint.log.keys.linking import KeyedLog, text_bytes
 from cachelint.log.source import LogSource
@@ -131,7 +132,7 @@ def _verdicts(traffic: Traffic, sample: pl.DataFrame) -> pl.DataFrame:
             "unchecked": parsed["unchecked"],
             "wrong": verdicts["verdict"] == WRONG,
             "correct": verdict == CORRECT,
-            "unrelated": judgement.outcomes["unrelated-request"].wrong,
+            "unrelated": judgement.outcomes[unrelated_request.RULE.id].wrong,
         },
         _VERDICTS,
     )
