@@ -29,9 +29,9 @@ def logged_pairs(traffic: Traffic) -> pl.DataFrame:
         [len(whole_answer(each).encode()) for each in traffic.answers], dtype=pl.UInt32
     )
     # A short answer, or one that some miss gave too, may well have been written many times.
-    is_distinctive = (pl.lit(sizes).gather("answer_number") >= _DISTINCTIVE_ANSWER_BYTES) & ~pl.col(
-        "answer"
-    ).is_in(rows.filter(~pl.col("cache_hit"))["answer"].implode())
+    is_long = pl.lit(sizes).gather("answer_number") >= _DISTINCTIVE_ANSWER_BYTES
+    fresh_answers = rows.filter(~pl.col("cache_hit"))["answer"].implode()
+    is_distinctive = is_long & ~pl.col("answer").is_in(fresh_answers)
     is_one_entry = pl.col("peer").is_not_null() | is_distinctive
     hits = rows.filter("selected", "cache_hit").with_columns(
         repeats=(pl.len() * pl.col("identity").is_not_null()).over("entry", "identity")

@@ -90,8 +90,7 @@ def _cut_requests(source: LogSource, batches: list[pl.DataFrame]) -> int:
     """Some cuts and masks show only beside the log's other texts and answers."""
     if not all(name in source.columns for name in ("cache_hit", "request_body", "response_body")):
         return 0
-    scope = {name: source.column_name(name) for name in source.scope}
-    traffic = read_batches(batches, scope, source.coverage, Unreadable())
+    traffic = read_batches(batches, source.scope_columns, source.coverage, Unreadable())
     return int(traffic.rows.filter("selected")["partial"].sum()) if traffic else 0
 
 

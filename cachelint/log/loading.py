@@ -54,11 +54,12 @@ def load_traffic(
         columns.require("cache_hit")
     for field in ("request_body", "response_body"):
         columns.require(field, needed_for="all but diversity and collapse")
-    scope = {name: source.column_name(name) for name in source.scope}
     batches = source.batches([*extra, *flags], only_ids)
     if uncached:
         batches = (batch.with_columns(cache_hit=False) for batch in batches)
-    traffic = read_batches(batches, scope, source.coverage, source.unreadable, keep_bodies)
+    traffic = read_batches(
+        batches, source.scope_columns, source.coverage, source.unreadable, keep_bodies
+    )
     if traffic is None:
         raise source.nothing_to_check(0)
     if uncached:

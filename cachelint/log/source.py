@@ -95,6 +95,11 @@ class LogSource(ABC):
         names = dict.fromkeys([*logged, *self.selection.extra_scope])
         return tuple(name for name in names if name not in self.selection.shared)
 
+    @property
+    def scope_columns(self) -> dict[str, str]:
+        """For each name in the scope, its column in `batches`."""
+        return {name: self.column_name(name) for name in self.scope}
+
     def size(self) -> Size:
         return Size(*self.census(Grouping()).select(pl.sum("rows", "requests", "hits")).row(0))
 
@@ -105,7 +110,7 @@ class LogSource(ABC):
     def keys(self, plan: KeyPlan, grouping: Grouping, draw: Draw | None) -> pl.DataFrame:
         """The `KEYS` of each row of `batches`, or of those in the draw."""
         scan = partial(self._narrowed, [*self.scope, *grouping.columns])
-        return keys_of(scan, plan, grouping, list(map(self.column_name, self.scope)), draw)
+        return keys_of(scan, plan, grouping, list(self.scope_columns.values()), draw)
 
     def rows_with_id(self, any_id: str, names: Sequence[str]) -> pl.DataFrame:
         """The selected rows where one of these is the id, or has it in quotes, as `FOUND`."""

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import polars as pl
+from cachelint.text.matching import matches
 
 # A name in brackets: in capitals, numbered, or of something that nobody would leave blank.
 _LABEL = (
@@ -22,7 +22,6 @@ _BLOTTED = (
     r"|[a-z] (?:PERSON|NAME|EMAIL|PHONE)_[0-9]"
 )
 _LABELS = re.compile(_LABEL)
-_TEXTS_AT_ONCE = 10_000
 
 _PERSONAL = frozenset(
     {"person", "name", "firstname", "lastname", "surname", "username", "customer", "patient"}
@@ -68,9 +67,7 @@ def masked_texts(turns: Sequence[str], system_prompts: Sequence[str]) -> set[str
 
 
 def _matching(texts: Sequence[str], pattern: str) -> Iterator[str]:
-    for start in range(0, len(texts), _TEXTS_AT_ONCE):
-        some = pl.Series(texts[start : start + _TEXTS_AT_ONCE], dtype=pl.String)
-        yield from (texts[start + at] for at in some.str.contains(pattern).arg_true())
+    return (texts[at] for at in matches(texts, pattern).arg_true())
 
 
 def _labels_in(text: str) -> Iterator[_Label]:

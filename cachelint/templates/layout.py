@@ -29,9 +29,8 @@ class Layout(NamedTuple):
         """Equal where the JSON has the same top-level keys; empty where there is none."""
         if not self.values:
             return ""
-        return digest([sorted(each) if isinstance(each, dict) else None for each in self.values])[
-            :16
-        ]
+        keys = [sorted(value) if isinstance(value, dict) else None for value in self.values]
+        return digest(keys)[:16]
 
     def leaves(self) -> dict[str, list[str]]:
         """In order, under paths such as `$.segments[].text`. Numbers and flags are JSON text."""

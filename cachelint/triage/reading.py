@@ -54,10 +54,9 @@ def read_log(source: LogSource, grouping: Grouping) -> Reading:
 
 def parse_rows(source: LogSource, batches: Iterable[pl.DataFrame]) -> Traffic | None:
     """A log may have requests and, of the answers, only hashes or ids."""
-    scope = {name: source.column_name(name) for name in source.scope}
     if "response_body" not in source.columns:
         batches = (each.with_columns(response_body=pl.lit(None, pl.String)) for each in batches)
-    traffic = read_batches(batches, scope, source.coverage, source.unreadable)
+    traffic = read_batches(batches, source.scope_columns, source.coverage, source.unreadable)
     if traffic is None or not traffic.requests:
         return None
     if "response_hash" in traffic.logged:
